@@ -1,0 +1,1 @@
+"""Whole-body teleoperation for the Unitree G1."""

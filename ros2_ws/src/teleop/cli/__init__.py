@@ -1,0 +1,1 @@
+"""The teleop command."""

@@ -1,0 +1,1 @@
+"""From a descriptor to motor commands: the policy, its supervision, and safety."""

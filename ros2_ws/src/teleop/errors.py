@@ -1,0 +1,16 @@
+"""Errors that a user can mend. They are shown as one line, with no traceback."""
+
+import importlib
+from types import ModuleType
+
+
+class TeleopError(Exception):
+    """The message says what is wrong and how to mend it."""
+
+
+def import_extra(module: str, extra: str) -> ModuleType:
+    """Import an optional dependency, or name the command that installs it."""
+    try:
+        return importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        raise TeleopError(f"{error.name} is not installed. In the checkout, run: pip install '.[{extra}]'") from error

@@ -1,0 +1,1 @@
+"""The operator: poses, clips, file formats, calibration and the descriptor."""

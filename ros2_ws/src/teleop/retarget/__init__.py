@@ -1,0 +1,1 @@
+"""Offline retargeting of human motion to the G1."""

@@ -1,0 +1,1 @@
+"""The G1: motors, kinematics, simulation and Unitree's wire format."""

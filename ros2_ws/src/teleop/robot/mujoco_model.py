@@ -1,0 +1,120 @@
+"""The MuJoCo G1: the URDF with motors, capsule collision shapes, cameras and a floor added."""
+
+from xml.etree import ElementTree
+
+import mujoco
+import numpy as np
+
+from teleop.robot import g1
+
+TIMESTEP_S = 0.005
+VISUAL_GROUP, COLLISION_GROUP = 2, 3
+_SOLE_RADIUS_M = 0.01
+_HEAD_CAMERA_FOVY_DEG = 42.6  # a D435i's colour stream at 640 × 480
+
+# Name: link, the two ends and the radius, in metres. Limbs are given for the left side.
+_TRUNK_CAPSULES = {
+    "pelvis": ("pelvis", (0, 0, -0.075), (0, 0, -0.085), 0.07),
+    "torso": ("torso_link", (0.01, 0, 0.08), (0.01, 0, 0.2), 0.09),
+    "head": ("torso_link", (0, 0, 0.42), (0, 0, 0.44), 0.06),
+}
+_LIMB_CAPSULES = {
+    "hip": ("hip_roll_link", (0.02, 0, 0), (0.02, 0, -0.08), 0.06),
+    "thigh": ("hip_yaw_link", (0, 0, -0.03), (-0.06, 0, -0.17), 0.055),
+    "shin": ("knee_link", (0.01, 0, 0), (0.01, 0, -0.26), 0.043),
+    "upper_arm": ("shoulder_yaw_link", (0, 0, -0.08), (0, 0, 0), 0.035),
+    "forearm": ("elbow_link", (-0.01, 0, -0.01), (0.19, 0, -0.01), 0.035),
+    "hand": ("wrist_yaw_link", (0.06, 0, 0), (0.15, -0.02, 0), 0.035),
+}
+# Neighbours whose capsules overlap though the real parts do not.
+_NEVER_COLLIDE = (
+    ("pelvis", "{}_hip_roll_link"),
+    ("{}_elbow_link", "{}_wrist_yaw_link"),
+    ("{}_knee_link", "{}_ankle_roll_link"),
+)
+
+
+def build_spec(*, meshes: bool = False) -> mujoco.MjSpec:
+    """The robot on a floor. Meshes are only for pictures and cost a second to load."""
+    spec = mujoco.MjSpec.from_string(_urdf_text(meshes))
+    spec.compiler.discardvisual = spec.compiler.fusestatic = False
+    spec.option.timestep, spec.option.integrator = TIMESTEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
+    for geom in spec.geoms:
+        geom.group = VISUAL_GROUP
+    spec.body("pelvis").add_freejoint(name="root")
+    _add_motors(spec)
+    _add_collision_shapes(spec)
+    for name, (link, position_m) in g1.LANDMARKS_M.items():
+        spec.body(link).add_site(name=name, pos=position_m, group=5)
+    # MuJoCo's cameras look along -z; the URDF's looks along x.
+    spec.body("d435_link").add_camera(name="head", xyaxes=[0, -1, 0, 0, 0, 1], fovy=_HEAD_CAMERA_FOVY_DEG)
+    _add_floor(spec, textured=meshes)
+    return spec
+
+
+def build_model(*, meshes: bool = False) -> mujoco.MjModel:
+    """qpos is the pelvis's position and quaternion, then the joints in Unitree's order; so is ctrl, less the pelvis."""
+    return build_spec(meshes=meshes).compile()
+
+
+def _urdf_text(meshes: bool) -> str:
+    robot = ElementTree.parse(g1.urdf_path()).getroot()
+    for link in robot.iter("link"):
+        for shape in link.findall("collision") + ([] if meshes else link.findall("visual")):
+            link.remove(shape)
+    ElementTree.SubElement(ElementTree.SubElement(robot, "mujoco"), "compiler", discardvisual="false")
+    for mesh in robot.iter("mesh"):
+        mesh.set("filename", str(g1.packages_dir() / mesh.attrib["filename"].removeprefix("package://")))
+    return ElementTree.tostring(robot, "unicode")
+
+
+def _add_motors(spec: mujoco.MjSpec) -> None:
+    for index, name in enumerate(g1.JOINT_NAMES):
+        limit_nm = (-g1.TORQUE_LIMIT_NM[index], g1.TORQUE_LIMIT_NM[index])
+        joint = spec.joint(name)
+        joint.armature, joint.actfrcrange = g1.ARMATURE_KG_M2[index], limit_nm
+        motor = spec.add_actuator(name=name, target=name, trntype=mujoco.mjtTrn.mjTRN_JOINT, forcerange=limit_nm)
+        motor.set_to_position(kp=g1.KP_NM_RAD[index], kv=g1.KD_NM_S_RAD[index])
+
+
+def _add_collision_shapes(spec: mujoco.MjSpec) -> None:
+    def add(name: str, link: str, ends_m: np.ndarray, radius_m: float) -> mujoco.MjsGeom:
+        return spec.body(link).add_geom(
+            name=name,
+            type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+            fromto=ends_m.ravel(),
+            size=[radius_m, 0, 0],
+            group=COLLISION_GROUP,
+            condim=1,
+            density=0,
+        )
+
+    for name, (link, start, end, radius_m) in _TRUNK_CAPSULES.items():
+        add(name, link, np.array([start, end]), radius_m)
+    for side, sign, foot in zip(("left", "right"), (1, -1), g1.FOOT_LINKS, strict=True):
+        for name, (link, start, end, radius_m) in _LIMB_CAPSULES.items():
+            add(f"{side}_{name}", f"{side}_{link}", np.array([start, end]) * (1, sign, 1), radius_m)
+        for edge, corners_m in enumerate(g1.SOLE_CORNERS_M.reshape(2, 2, 3)):
+            sole = add(f"{side}_sole{edge}", foot, corners_m + np.array([0, 0, _SOLE_RADIUS_M]), _SOLE_RADIUS_M)
+            sole.condim, sole.priority, sole.friction = 3, 1, (0.8, 0.005, 0.0001)
+        for first, second in _NEVER_COLLIDE:
+            spec.add_exclude(bodyname1=first.format(side), bodyname2=second.format(side))
+
+
+def _add_floor(spec: mujoco.MjSpec, *, textured: bool) -> None:
+    floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.1], condim=3)
+    if not textured:
+        return
+    spec.add_texture(
+        name="tiles",
+        type=mujoco.mjtTexture.mjTEXTURE_2D,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
+        rgb1=(0.36, 0.42, 0.5),
+        rgb2=(0.44, 0.5, 0.58),
+        width=64,
+        height=64,
+    )
+    tiles = spec.add_material(name="tiles", texrepeat=(2, 2), texuniform=True)
+    tiles.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "tiles"
+    floor.material = "tiles"
+    spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=(-0.3, 0.2, -1), castshadow=False)

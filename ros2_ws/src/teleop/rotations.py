@@ -1,0 +1,78 @@
+"""Compiled rotation arithmetic for per-sample code. Quaternions are (w, x, y, z); batches use SciPy."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+from teleop.record import Array
+
+
+@njit(cache=True)
+def wrap(angle_rad: float) -> float:
+    return (angle_rad + math.pi) % math.tau - math.pi
+
+
+@njit(cache=True)
+def heading_of(q: Array) -> float:
+    """The twist about z, which stays defined when the body pitches through the horizontal."""
+    return wrap(2 * math.atan2(q[3], q[0]))
+
+
+@njit(cache=True)
+def about_z(angle_rad: float) -> Array:
+    return np.array((math.cos(angle_rad / 2), 0.0, 0.0, math.sin(angle_rad / 2)))
+
+
+@njit(cache=True)
+def multiply(a: Array, b: Array) -> Array:
+    return np.array(
+        (
+            a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
+            a[0] * b[1] + a[1] * b[0] + a[2] * b[3] - a[3] * b[2],
+            a[0] * b[2] - a[1] * b[3] + a[2] * b[0] + a[3] * b[1],
+            a[0] * b[3] + a[1] * b[2] - a[2] * b[1] + a[3] * b[0],
+        )
+    )
+
+
+@njit(cache=True)
+def inverse(q: Array) -> Array:
+    return np.array((q[0], -q[1], -q[2], -q[3]))
+
+
+@njit(cache=True)
+def rotate(q: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
+    tx, ty, tz = 2 * (q[2] * z - q[3] * y), 2 * (q[3] * x - q[1] * z), 2 * (q[1] * y - q[2] * x)
+    return (
+        x + q[0] * tx + q[2] * tz - q[3] * ty,
+        y + q[0] * ty + q[3] * tx - q[1] * tz,
+        z + q[0] * tz + q[1] * ty - q[2] * tx,
+    )
+
+
+@njit(cache=True)
+def turn_xy(angle_rad: float, x: float, y: float) -> tuple[float, float]:
+    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+    return cos * x - sin * y, sin * x + cos * y
+
+
+@njit(cache=True)
+def rotation_vector(q: Array) -> tuple[float, float, float]:
+    """Axis times angle, the short way round."""
+    sine = math.sqrt(q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
+    gain = math.copysign(2 * math.atan2(sine, abs(q[0])) / max(sine, 1e-12), q[0])
+    return gain * q[1], gain * q[2], gain * q[3]
+
+
+@njit(cache=True)
+def mix(a: Array, b: Array, share: float) -> Array:
+    """Part of the short way from a to b (normalised linear interpolation)."""
+    to_b = math.copysign(share, a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3])
+    out, squares = np.empty(4), 0.0
+    for k in range(4):
+        out[k] = (1 - share) * a[k] + to_b * b[k]
+        squares += out[k] ** 2
+    for k in range(4):
+        out[k] /= math.sqrt(squares)
+    return out

@@ -1,0 +1,1 @@
+"""Where operator samples come from: one module a device."""

@@ -1,0 +1,35 @@
+"""The contract between a device and the source node."""
+
+from typing import Protocol
+
+from teleop.control.modes import Request, Status
+from teleop.human.sample import Sample
+
+
+class Stack(Protocol):
+    """The running stack, as a source sees it. Safe to use from the source's own threads."""
+
+    @property
+    def running(self) -> bool:
+        """False once the source should return."""
+
+    @property
+    def status(self) -> Status: ...
+
+    def send(self, sample: Sample) -> None: ...
+
+    def request(self, request: Request) -> None: ...
+
+    def robot_time_s(self) -> float:
+        """The robot's clock, which a slow simulation slows."""
+
+    def picture(self, view: str) -> tuple[bytes, float] | None:
+        """The newest JPEG of the view "head" or "outside", and its capture time on the monotonic clock."""
+
+    def say(self, text: str) -> None:
+        """Print a line where the launch runs."""
+
+
+class Source(Protocol):
+    def run(self, stack: Stack) -> None:
+        """Send samples until the motion ends or the stack stops. Raises TeleopError if it cannot start."""

@@ -1,0 +1,1 @@
+"""From motion to a model file."""

@@ -1,0 +1,1 @@
+"""The headset page and the console."""

@@ -1,0 +1,69 @@
+"""One description of the package for pip, uv and colcon (which reads no [project] table)."""
+
+from pathlib import Path
+
+from setuptools import find_packages, setup
+
+MESSAGES = ("std-msgs", "std-srvs", "geometry-msgs", "sensor-msgs", "diagnostic-msgs")
+EXTRAS = {
+    # The portable ROS 2. Its wheels re-execute every Python in the environment: never mix with apt's ROS.
+    "ros": [
+        "ros-rclpy[fastrtps]==7.1.6",
+        *(f"ros-jazzy-{name}==5.3.6" for name in MESSAGES),
+        "argcomplete",
+        "catkin-pkg",
+        "packaging",
+        "pip",
+    ],
+    "dev": [
+        "hypothesis",
+        "import-linter",
+        "mypy",
+        "playwright",
+        "pytest",
+        "pytest-timeout",
+        "ruff",
+        "types-psutil",
+        "types-PyYAML",
+    ],
+}
+
+
+def shared(folder: str) -> tuple[str, list[str]]:
+    return f"share/teleop/{folder}", sorted(str(path) for path in Path(folder).iterdir() if path.is_file())
+
+
+setup(
+    name="teleop",
+    version="0.1.0",
+    description="ROS 2 whole-body teleoperation for the Unitree G1",
+    license="Apache-2.0",
+    python_requires=">=3.11",
+    package_dir={"": "ros2_ws/src"},
+    packages=find_packages("ros2_ws/src"),
+    package_data={"teleop": ["py.typed"], "teleop.web": ["static/*"]},
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/teleop"]),
+        ("share/teleop", ["package.xml"]),
+        *map(shared, ("launch", "config", "models")),
+    ],
+    install_requires=[
+        "aiohttp>=3.10",
+        "av>=14",
+        "cryptography>=43",
+        "example-robot-data>=6,<7",
+        "mujoco>=4.2,<5",
+        "numba>=0.61",
+        "numpy>=1.26",
+        "onnxruntime>=1.23",
+        "pillow>=10.1",
+        "pin>=4,<5",
+        "psutil",
+        "pyyaml",
+        "scipy>=1.14",
+        "tqdm",
+        "viser>=1.1,<2",
+    ],
+    extras_require=EXTRAS,
+    entry_points={"console_scripts": ["teleop = teleop.cli.main:main"]},
+)
