@@ -45,7 +45,7 @@ def checked_frames(values: object, name: str, *shape: int) -> Array:
         wanted = " × ".join(["frames", *("N" if size < 0 else str(size) for size in shape)])
         raise TeleopError(f"`{name}` should be numbers, {wanted}, but is {array.dtype} with shape {array.shape}.")
     check_frame_count(len(array))
-    bad = ~(np.abs(array) < 1e12).all(axis=tuple(range(1, array.ndim)))
+    bad = ~np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
     if bad.any():
         raise TeleopError(
             f"`{name}` is NaN or infinite in {bad.sum()} of {len(bad)} frames, first in frame {bad.argmax()}. "
