@@ -52,6 +52,7 @@ setup(
         "av>=14",
         "cryptography>=43",
         "example-robot-data>=6,<7",
+        "msgspec>=0.19",
         "mujoco>=4.2,<5",
         "numba>=0.61",
         "numpy>=1.26",
