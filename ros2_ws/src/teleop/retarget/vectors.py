@@ -1,0 +1,105 @@
+"""Compiled geometry on tuples. The solver's inner loops cannot afford the arrays that `teleop.rotations` returns."""
+
+import math
+from typing import Any
+
+from numba import njit
+
+from teleop.rotations import rotate
+
+Vec = tuple[float, float, float]
+Quat = tuple[float, float, float, float]
+
+# Helpers are only ever called from compiled code, and leaving out their Python wrappers halves the compile time.
+helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"contract", "arcp"})
+kernel = njit(error_model="numpy", cache=True, no_cfunc_wrapper=True)
+
+
+@helper
+def vec(a: Any) -> Vec:
+    return a[0], a[1], a[2]
+
+
+@helper
+def quat(a: Any) -> Quat:
+    return a[0], a[1], a[2], a[3]
+
+
+@helper
+def step(a: Vec, along: Vec, amount: float) -> Vec:
+    return a[0] + amount * along[0], a[1] + amount * along[1], a[2] + amount * along[2]
+
+
+@helper
+def minus(a: Vec, b: Vec) -> Vec:
+    return a[0] - b[0], a[1] - b[1], a[2] - b[2]
+
+
+@helper
+def dot(a: Vec, b: Vec) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
+@helper
+def cross(a: Vec, b: Vec) -> Vec:
+    return a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]
+
+
+@helper
+def length(a: Vec) -> float:
+    return math.sqrt(dot(a, a))
+
+
+@helper
+def unit(a: Vec) -> Vec:
+    gain = 1 / max(length(a), 1e-12)
+    return gain * a[0], gain * a[1], gain * a[2]
+
+
+@helper
+def clamp(value: float, low: float, high: float) -> float:
+    return low if value < low else high if value > high else value
+
+
+@helper
+def about(axis: Vec, angle_rad: float) -> Quat:
+    sine = math.sin(angle_rad / 2)
+    return math.cos(angle_rad / 2), sine * axis[0], sine * axis[1], sine * axis[2]
+
+
+@helper
+def compose(a: Quat, b: Quat) -> Quat:
+    x, y, z = cross((a[1], a[2], a[3]), (b[1], b[2], b[3]))
+    return (
+        a[0] * b[0] - a[1] * b[1] - a[2] * b[2] - a[3] * b[3],
+        a[0] * b[1] + b[0] * a[1] + x,
+        a[0] * b[2] + b[0] * a[2] + y,
+        a[0] * b[3] + b[0] * a[3] + z,
+    )
+
+
+@helper
+def undo(q: Quat) -> Quat:
+    return q[0], -q[1], -q[2], -q[3]
+
+
+@helper
+def turn(q: Quat, a: Vec) -> Vec:
+    return rotate(q, a[0], a[1], a[2])
+
+
+@helper
+def place(origin: Vec, q: Quat, local: Vec) -> Vec:
+    return step(origin, turn(q, local), 1.0)
+
+
+@helper
+def nearest_points(a: Vec, along_a: Vec, b: Vec, along_b: Vec) -> tuple[Vec, Vec]:
+    """Of two segments, each a start and a span. A faint pull to the middles keeps parallel ones well defined."""
+    apart, pull = minus(a, b), 1e-5
+    aa, bb, ab = dot(along_a, along_a) + pull, dot(along_b, along_b) + pull, dot(along_a, along_b)
+    to_a, to_b = pull / 2 - dot(along_a, apart), pull / 2 + dot(along_b, apart)
+    on_a = clamp((to_a * bb + ab * to_b) / (aa * bb - ab * ab), 0.0, 1.0)
+    on_b = clamp((to_b + ab * on_a) / bb, 0.0, 1.0)
+    on_a = clamp((to_a + ab * on_b) / aa, 0.0, 1.0)
+    return step(a, along_a, on_a), step(b, along_b, on_b)
