@@ -1,24 +1,28 @@
 """The MuJoCo G1: the URDF with motors, capsule collision shapes, cameras and a floor added."""
 
+from pathlib import Path
 from xml.etree import ElementTree
 
 import mujoco
 import numpy as np
 
 from teleop.robot import g1
+from teleop.robot.meshes import thinned_mesh
 
 TIMESTEP_S = 0.005
 VISUAL_GROUP, COLLISION_GROUP = 2, 3
 _SOLE_RADIUS_M = 0.01
+_SKY_RGB = (0.5, 0.6, 0.73)
 _HEAD_CAMERA_FOVY_DEG = 42.6  # a D435i's colour stream at 640 × 480
 
 # Name: link, the two ends and the radius, in metres. Limbs are given for the left side.
-_TRUNK_CAPSULES = {
+_Capsule = tuple[str, tuple[float, ...], tuple[float, ...], float]
+_TRUNK_CAPSULES: dict[str, _Capsule] = {
     "pelvis": ("pelvis", (0, 0, -0.075), (0, 0, -0.085), 0.07),
     "torso": ("torso_link", (0.01, 0, 0.08), (0.01, 0, 0.2), 0.09),
     "head": ("torso_link", (0, 0, 0.42), (0, 0, 0.44), 0.06),
 }
-_LIMB_CAPSULES = {
+_LIMB_CAPSULES: dict[str, _Capsule] = {
     "hip": ("hip_roll_link", (0.02, 0, 0), (0.02, 0, -0.08), 0.06),
     "thigh": ("hip_yaw_link", (0, 0, -0.03), (-0.06, 0, -0.17), 0.055),
     "shin": ("knee_link", (0.01, 0, 0), (0.01, 0, -0.26), 0.043),
@@ -35,7 +39,7 @@ _NEVER_COLLIDE = (
 
 
 def build_spec(*, meshes: bool = False) -> mujoco.MjSpec:
-    """The robot on a floor. Meshes are only for pictures and cost a second to load."""
+    """The robot on a floor. Meshes, light and tiles are only for pictures."""
     spec = mujoco.MjSpec.from_string(_urdf_text(meshes))
     spec.compiler.discardvisual = spec.compiler.fusestatic = False
     spec.option.timestep, spec.option.integrator = TIMESTEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
@@ -48,7 +52,10 @@ def build_spec(*, meshes: bool = False) -> mujoco.MjSpec:
         spec.body(link).add_site(name=name, pos=position_m, group=5)
     # MuJoCo's cameras look along -z; the URDF's looks along x.
     spec.body("d435_link").add_camera(name="head", xyaxes=[0, -1, 0, 0, 0, 1], fovy=_HEAD_CAMERA_FOVY_DEG)
-    _add_floor(spec, textured=meshes)
+    spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], condim=3)
+    if meshes:
+        _thin_meshes(spec)
+        _add_scenery(spec)
     return spec
 
 
@@ -101,20 +108,37 @@ def _add_collision_shapes(spec: mujoco.MjSpec) -> None:
             spec.add_exclude(bodyname1=first.format(side), bodyname2=second.format(side))
 
 
-def _add_floor(spec: mujoco.MjSpec, *, textured: bool) -> None:
-    floor = spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 0.1], condim=3)
-    if not textured:
-        return
+def _thin_meshes(spec: mujoco.MjSpec) -> None:
+    for mesh in spec.meshes:
+        vertices_m, faces = thinned_mesh(Path(mesh.file))
+        mesh.file, mesh.uservert, mesh.userface = "", vertices_m.ravel(), faces.ravel()
+
+
+def _add_scenery(spec: mujoco.MjSpec) -> None:
     spec.add_texture(
         name="tiles",
         type=mujoco.mjtTexture.mjTEXTURE_2D,
         builtin=mujoco.mjtBuiltin.mjBUILTIN_CHECKER,
-        rgb1=(0.36, 0.42, 0.5),
-        rgb2=(0.44, 0.5, 0.58),
-        width=64,
-        height=64,
+        rgb1=(0.27, 0.33, 0.42),
+        rgb2=(0.33, 0.39, 0.48),
+        width=256,
+        height=256,
     )
-    tiles = spec.add_material(name="tiles", texrepeat=(2, 2), texuniform=True)
+    tiles = spec.add_material(name="tiles", texrepeat=(2, 2), texuniform=True, specular=0)
     tiles.textures[mujoco.mjtTextureRole.mjTEXROLE_RGB] = "tiles"
-    floor.material = "tiles"
+    spec.geom("floor").material = "tiles"
+    spec.add_texture(
+        name="sky",
+        type=mujoco.mjtTexture.mjTEXTURE_SKYBOX,
+        builtin=mujoco.mjtBuiltin.mjBUILTIN_FLAT,
+        rgb1=_SKY_RGB,
+        rgb2=_SKY_RGB,
+        width=1,
+        height=6,
+    )
     spec.worldbody.add_light(type=mujoco.mjtLightType.mjLIGHT_DIRECTIONAL, dir=(-0.3, 0.2, -1), castshadow=False)
+    spec.stat.extent = 1.0  # so that the distances below are in metres
+    visual = spec.visual
+    visual.map.znear, visual.map.zfar, visual.rgba.haze = 0.03, 20, (*_SKY_RGB, 1)
+    visual.headlight.ambient, visual.headlight.diffuse = (0.3, 0.3, 0.3), (0.6, 0.6, 0.6)
+    visual.quality.numslices, visual.quality.numstacks = 12, 4
