@@ -15,6 +15,8 @@ EXTRAS = {
         "packaging",
         "pip",
     ],
+    # cyclonedds is built on the C library of the same version: scripts/install-unitree.sh does both.
+    "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
     "dev": [
         "hypothesis",
         "import-linter",
@@ -64,6 +66,7 @@ setup(
         "scipy>=1.14",
         "tqdm",
         "viser>=1.1,<2",
+        "websockets>=13.1",
     ],
     extras_require=EXTRAS,
     entry_points={"console_scripts": ["teleop = teleop.cli.main:main"]},
