@@ -20,7 +20,7 @@ __all__ = [
     "write_clip",
 ]
 
-READERS = {".csv": "trace", ".tsv": "trace", ".npz": "arrays"}
+READERS = {".bvh": "bvh", ".csv": "trace", ".tsv": "trace", ".npz": "arrays", ".npy": "arrays", ".pt": "arrays"}
 AUTOMATIC = ReadOptions()
 
 

@@ -9,7 +9,7 @@ from teleop.errors import TeleopError
 
 UNITS_M = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 UP_AXES = ("x", "y", "z", "-x", "-y", "-z")
-SLOWEST_FPS, FASTEST_FPS = 1.0, 2000.0
+SLOWEST_FPS, FASTEST_FPS = 5.0, 2000.0
 
 
 def _option(parse: type, summary: str) -> Any:
@@ -22,12 +22,13 @@ class ReadOptions:
 
     fps: float | None = _option(float, "the file's frames a second, if it has no rate or a wrong one")
     up_axis: str | None = _option(str, f"the file's up axis: {', '.join(UP_AXES)} (write --up-axis=-y)")
+    handedness: str | None = _option(str, "of the file's axes: right, or left as in Unity")
     units: str | None = _option(str, f"the file's unit of length: {', '.join(UNITS_M)}")
     head_height_m: float | None = _option(float, "the standing height of the performer's head joint (base of skull)")
     bone_map: Path | None = _option(Path, "a YAML file with lines such as `left_wrist: Bone_17`")
 
     def __post_init__(self) -> None:
-        for name, valid in (("up_axis", UP_AXES), ("units", tuple(UNITS_M))):
+        for name, valid in (("up_axis", UP_AXES), ("handedness", ("right", "left")), ("units", tuple(UNITS_M))):
             if getattr(self, name) not in (None, *valid):
                 raise TeleopError(f"{name} is {getattr(self, name)!r}. Choose from: {', '.join(valid)}.")
         for name, low, high in (("fps", SLOWEST_FPS, FASTEST_FPS), ("head_height_m", 0.5, 2.5)):

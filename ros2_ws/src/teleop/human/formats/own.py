@@ -24,9 +24,10 @@ def read(arrays: Mapping[str, Array], options: ReadOptions) -> Reading:
     norms = np.sqrt(np.einsum("fsk,fsk->fs", orientations, orientations))[..., None]
     if len(orientations) != len(positions_m) or np.abs(norms - 1).max() > 0.1:
         raise TeleopError("`quat` must hold unit quaternions for each frame of `pos`.")
-    head_height_m = (
-        options.head_height_m or float(arrays.get("head_height_m", 0)) or standing_head_height_m(positions_m)
-    )
+    head_height_m = options.head_height_m or float(arrays.get("head_height_m", 0))
+    head_height_m = head_height_m or standing_head_height_m(positions_m)
+    if not 0.3 < head_height_m < 3:
+        raise TeleopError(f"its head is {head_height_m:.3g} m high. A clip's positions are in metres.")
     fps = choose_fps(float(arrays.get("fps", 30)), options)
     clip = Clip(positions_m, orientations / norms, fps, head_height_m, bool(arrays.get("has_body", True)))
     return Reading(clip, "teleop", "z", 1.0)
