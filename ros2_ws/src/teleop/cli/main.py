@@ -4,7 +4,7 @@ import argparse
 import importlib
 import sys
 
-from teleop.errors import TeleopError
+from teleop.errors import FAILURE_PREFIX, TeleopError
 
 VERBS = {
     "setup": "finish a pip install: add ROS 2's launch and command-line tools",
@@ -12,6 +12,8 @@ VERBS = {
     "demo": "run the simulated robot with a procedural operator",
     "inspect": "say what a motion file holds",
     "retarget": "convert motion files to G1 joint angles",
+    "hil": "run the simulated G1 that speaks Unitree's protocol, or work its remote and gantry",
+    "watchdog": "damp the motors if the bridge falls silent; run it on the robot's own computer",
 }
 
 
@@ -29,7 +31,7 @@ def main(argv: list[str] | None = None) -> int:
         arguments = parser.parse_args(argv)
         return arguments.run(arguments)
     except (TeleopError, OSError) as error:
-        print(f"teleop: {error}", file=sys.stderr)
+        print(f"{FAILURE_PREFIX}{error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

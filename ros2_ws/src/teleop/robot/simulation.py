@@ -5,6 +5,7 @@ import numpy as np
 
 from teleop.record import Array
 from teleop.robot import g1
+from teleop.robot.hands import DEX3_JOINT_NAMES
 from teleop.robot.mujoco_model import build_model
 from teleop.robot.state import RobotState
 
@@ -48,6 +49,10 @@ class Simulation:
         state.joint_rad, state.joint_rad_s = data.qpos[self.qpos_index], data.qvel[self.qvel_index]
         state.torque_nm = data.actuator_force[: g1.JOINT_COUNT]
         return state
+
+    def finger_rad(self) -> Array:
+        """A row for each Dex3 hand, if the model has them."""
+        return np.array([self.data.joint(name).qpos[0] for name in DEX3_JOINT_NAMES]).reshape(2, -1)
 
     def landmark_m(self, name: str) -> Array:
         """The world position of one of g1.LANDMARKS_M."""

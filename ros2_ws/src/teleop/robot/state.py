@@ -22,3 +22,4 @@ class RobotState(Record):
     realtime_factor = Scalar()  # the robot's clock over the wall's, during the last second or two
     loop_s = Scalar()  # from sending the previous state to receiving its command
     sample_age_s = Scalar()  # of the operator sample behind that command, on arrival; 0 if there was none
+    grip = Vector(2)  # of the left and right hand as measured, from open (0) to closed (1); 0 without hands

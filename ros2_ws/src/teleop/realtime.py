@@ -1,0 +1,38 @@
+"""Loops that keep time, and that stop only when it is safe to."""
+
+import os
+import signal
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+
+def ticks(period_s: float) -> Iterator[float]:
+    """The monotonic time, once a period. Ticks that were missed are skipped, never made up in a burst."""
+    due_s = time.monotonic()
+    while True:
+        now_s = time.monotonic()
+        yield now_s
+        due_s += period_s
+        if due_s < now_s:
+            due_s = now_s + period_s
+        time.sleep(max(0.0, due_s - time.monotonic()))
+
+
+def raise_priority(priority: int) -> bool:
+    """Put every thread of this process ahead of ordinary programs, if the system allows it."""
+    try:
+        for thread in Path("/proc/self/task").iterdir():
+            os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
+    except OSError:
+        return False
+    return True
+
+
+class Interrupts:
+    """Collects the signals that would end or suspend this process, so that it can finish in its own time."""
+
+    def __init__(self) -> None:
+        self.received: list[int] = []
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT, signal.SIGTSTP):
+            signal.signal(number, lambda number, _: self.received.append(number))
