@@ -33,7 +33,9 @@ def frame(**changes):
 
 
 def tls():
-    return ssl.create_default_context(cafile=state_dir() / "headset.pem")
+    context = ssl.create_default_context(cafile=state_dir() / "headset.pem")
+    context.maximum_version = ssl.TLSVersion.TLSv1_2  # under 1.3 this threaded client hangs in 1 handshake in 70
+    return context
 
 
 def call(stack, method, path, body=None, **headers):

@@ -4,6 +4,7 @@ import stat
 from datetime import timedelta
 
 import pytest
+from cryptography.x509 import Name
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,11 +69,13 @@ def test_the_certificate_is_private_and_kept():
     assert certificate.server_context()[1] == fingerprint
 
 
-def test_an_expired_certificate_is_replaced(monkeypatch):
+@pytest.mark.parametrize("ours", [True, False])
+def test_an_expired_certificate_is_replaced_unless_it_is_the_labs_own(monkeypatch, ours):
     with monkeypatch.context() as patch:
+        patch.setattr(certificate, "NAME", certificate.NAME if ours else Name.from_rfc4514_string("CN=lab"))
         patch.setattr(certificate, "LIFETIME", timedelta(hours=1))
         _, expired = certificate.server_context()
-    assert certificate.server_context()[1] != expired
+    assert (certificate.server_context()[1] != expired) == ours
 
 
 def test_a_damaged_certificate_is_named_and_left_alone():

@@ -18,6 +18,7 @@ from teleop.errors import TeleopError
 from teleop.paths import state_dir
 
 LIFETIME = timedelta(days=800)  # Safari refuses more than 825
+NAME = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "teleop headset page")])
 
 
 def network_addresses() -> list[str]:
@@ -32,7 +33,7 @@ def server_context() -> tuple[ssl.SSLContext, str]:
     path = state_dir() / "headset.pem"
     context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
-        if not path.exists() or _read(path).not_valid_after_utc < datetime.now(UTC):
+        if not path.exists() or _ours_and_expired(_read(path)):
             _write_new(path)
         context.load_cert_chain(path)
         return context, _read(path).fingerprint(hashes.SHA256()).hex()
@@ -46,13 +47,16 @@ def _read(path: Path) -> x509.Certificate:
     return x509.load_pem_x509_certificate(path.read_bytes())
 
 
+def _ours_and_expired(certificate: x509.Certificate) -> bool:
+    return certificate.subject == NAME and certificate.not_valid_after_utc < datetime.now(UTC)
+
+
 def _write_new(path: Path) -> None:
     key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "teleop headset page")])
     addresses = (x509.IPAddress(ip_address(address)) for address in ("127.0.0.1", *network_addresses()))
     start = datetime.now(UTC) - timedelta(days=1)  # a headset's clock may be behind
     certificate = (
-        x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), start, start + LIFETIME)
+        x509.CertificateBuilder(NAME, NAME, key.public_key(), x509.random_serial_number(), start, start + LIFETIME)
         .add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost"), *addresses]), critical=False)
         .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), critical=False)
         .sign(key, hashes.SHA256())

@@ -25,6 +25,8 @@ export class Renderer {
   constructor(session, background) {
     const gl = this.#gl;
     if (!gl) throw new Error("this browser has no WebGL 2.");
+    // An operator who can see nothing must not go on driving.
+    gl.canvas.addEventListener("webglcontextlost", () => session.end().catch(() => "it had ended already"));
     this.#layer = new XRWebGLLayer(session, gl, { depth: false });
     session.updateRenderState({ baseLayer: this.#layer });
     const program = gl.createProgram();
