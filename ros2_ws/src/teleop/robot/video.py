@@ -32,6 +32,10 @@ class VideoWriter:
         self._first: int | None = None
         self._latest = -1
 
+    @property
+    def started(self) -> bool:
+        return self._first is not None
+
     def wants(self, time_s: float) -> bool:
         """Whether a picture at this time would be a new frame."""
         return _frame_at(time_s) > self._latest
@@ -47,7 +51,7 @@ class VideoWriter:
         self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        if self._first is not None:
+        if self.started:
             self._container.mux(self._stream.encode())
         self._container.close()
         if not self.path.stat().st_size:

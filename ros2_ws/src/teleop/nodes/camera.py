@@ -1,0 +1,82 @@
+"""Draws the robot: the camera topics, and the video."""
+
+import array
+from pathlib import Path
+
+from rclpy.time import Time
+from sensor_msgs.msg import CompressedImage
+
+from teleop.control import figure, topics
+from teleop.control.command import Command
+from teleop.nodes.base import StackNode
+from teleop.robot.pictures import HEIGHT, WIDTH, NoGraphicsError, Renderer, StickFigure, jpeg, require_view
+from teleop.robot.state import RobotState
+
+_PERIOD_S = 0.09  # every fifth state
+_BESIDE_M = 0.9
+
+
+class CameraNode(StackNode):
+    niceness = 10
+
+    def __init__(self) -> None:
+        super().__init__("camera")
+        views, video_path = self._views(), self.setting("save_video")
+        self._renderer, self._video = None, None
+        try:
+            self._renderer = Renderer()
+        except NoGraphicsError as error:
+            if video_path:
+                raise
+            self.say(f"Carrying on without a camera. {error}")
+            return
+        if video_path:
+            from teleop.robot.video import VideoWriter  # FFmpeg is large
+
+            self._video = VideoWriter(Path(video_path), WIDTH, HEIGHT)
+        self._outlets = {view: self.create_publisher(CompressedImage, topics.camera(view), 1) for view in views}
+        self._command, self._due_s = Command(), 0.0
+        self._commands, self._states = self.reader(topics.COMMAND), self.reader(topics.STATE, self._on_state)
+
+    def _views(self) -> list[str]:
+        views = self.setting("views").replace(",", " ").split()
+        for view in views:
+            require_view(view)
+        if "head" in views and self.setting("robot") == "g1":
+            self.say("There is no head camera on hardware: a drawn one would show an empty floor, whatever is there.")
+            return [view for view in views if view != "head"]
+        return views
+
+    def _on_state(self, state: RobotState) -> None:
+        assert self._renderer is not None
+        self._command = self._commands.take() or self._command
+        qpos, sent_s = figure.qpos(state, self._command), self._states.sent_s
+        if sent_s >= self._due_s:
+            self._due_s = sent_s + _PERIOD_S
+            for view, outlet in self._outlets.items():
+                if outlet.get_subscription_count():
+                    outlet.publish(_message(jpeg(self._renderer.render(qpos, view, state.time_s)), sent_s))
+        if self._video is not None and self._video.wants(state.time_s):
+            figures = _stick_figures(figure.place_figures(state, self._command))
+            self._video.add(self._renderer.render(qpos, "outside", state.time_s, figures, _BESIDE_M), state.time_s)
+
+    def close(self) -> None:
+        if self._video is not None:
+            self._video.close()
+            self.say(f"Video: {self._video.path}" if self._video.started else "No video: the robot never started.")
+        if self._renderer is not None:
+            self._renderer.close()
+
+
+def _message(jpeg_bytes: bytes, stamp_s: float) -> CompressedImage:
+    message = CompressedImage(format="jpeg", data=array.array("B", jpeg_bytes))
+    message.header.stamp = Time(nanoseconds=int(stamp_s * 1e9)).to_msg()
+    return message
+
+
+def _stick_figures(figures: figure.Figures) -> list[StickFigure]:
+    """The operator; and the completed body where a headset gives only a few points."""
+    operator = StickFigure(figures.operator_points_m, figures.operator_bones_m, figure.OPERATOR_RGB)
+    if len(operator.bones_m) or not len(operator.points_m):
+        return [operator]
+    return [operator, StickFigure(operator.points_m[:0], figures.completed_bones_m, figure.COMPLETED_RGB)]

@@ -1,0 +1,34 @@
+"""Serves the console."""
+
+from teleop.control import topics
+from teleop.control.command import Command
+from teleop.control.modes import Status
+from teleop.nodes.base import StackNode
+from teleop.robot.state import RobotState
+from teleop.web.console import Console
+
+_RATE_HZ = 15
+
+
+class ConsoleNode(StackNode):
+    niceness = 5  # no lower, since it holds an emergency stop
+
+    def __init__(self) -> None:
+        super().__init__("console")
+        self._state, self._command, self._status = RobotState(), Command(), Status()
+        self._states, self._commands = self.reader(topics.STATE), self.reader(topics.COMMAND)
+        self.on_status(self._on_status)
+        self.offer_requests()
+        self._console = Console(self.setting("console_port"), self.request)
+        self.create_timer(1 / _RATE_HZ, self._show)
+        self.say(f"Console: {self._console.address}")
+
+    def _on_status(self, status: Status) -> None:
+        self._status = status
+
+    def _show(self) -> None:
+        self._state, self._command = self._states.take() or self._state, self._commands.take() or self._command
+        self._console.show(self._state, self._command, self._status)
+
+    def close(self) -> None:
+        self._console.close()
