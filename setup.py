@@ -17,6 +17,7 @@ EXTRAS = {
     ],
     # cyclonedds is built on the C library of the same version: scripts/install-unitree.sh does both.
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
+    "train": ["onnx>=1.17"],
     "dev": [
         "hypothesis",
         "import-linter",
