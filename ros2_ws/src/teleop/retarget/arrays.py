@@ -1,9 +1,13 @@
 """Filters and rotations along a clip. Quaternions are (w, x, y, z), and leading axes broadcast."""
 
+from functools import reduce
+
 import numpy as np
+from numba import guvectorize
 from scipy.ndimage import gaussian_filter1d
 
 from teleop.record import Array
+from teleop.retarget import vectors
 
 X, Y, Z = np.eye(3)
 SIDES = np.array([1.0, -1.0])[:, None]  # left, right
@@ -46,24 +50,26 @@ def about(axis: Array, angles_rad: Array) -> Array:
     return np.concatenate([np.cos(halves), np.sin(halves) * axis], -1)
 
 
-_BASIS = np.eye(4)
-_PRODUCTS = np.array([[1, 2, 3, 4], [2, -1, 4, -3], [3, -4, -1, 2], [4, 3, -2, -1]])  # Hamilton's table of 1, i, j, k
-_TABLE = (np.sign(_PRODUCTS)[..., None] * _BASIS[abs(_PRODUCTS) - 1]).reshape(4, 16)
+@guvectorize(["f8[:], f8[:], f8[:]"], "(n),(n)->(n)", cache=True)
+def _compose(first: Array, second: Array, out: Array) -> None:
+    out[0], out[1], out[2], out[3] = vectors.compose(vectors.quat(first), vectors.quat(second))
 
 
-def compose(first: Array, *others: Array) -> Array:
-    for other in others:
-        first = np.einsum("...j,...jk", other, (first @ _TABLE).reshape(*first.shape[:-1], 4, 4))
-    return first
+@guvectorize(["f8[:], f8[:], f8[:]"], "(m),(n)->(n)", cache=True)
+def _turn(turns: Array, local: Array, out: Array) -> None:
+    out[0], out[1], out[2] = vectors.turn(vectors.quat(turns), vectors.vec(local))
+
+
+def compose(*turns: Array) -> Array:
+    return reduce(_compose, turns)
+
+
+def turn(turns: Array, local: Array) -> Array:
+    return _turn(turns, local)
 
 
 def undo(turns: Array) -> Array:
     return turns * (1, -1, -1, -1)
-
-
-def turn(turns: Array, vectors: Array) -> Array:
-    twice = 2 * np.cross(turns[..., 1:], vectors)
-    return vectors + turns[..., :1] * twice + np.cross(turns[..., 1:], twice)
 
 
 def continuous(turns: Array) -> Array:

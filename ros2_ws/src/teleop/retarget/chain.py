@@ -7,7 +7,24 @@ import numpy as np
 from teleop.record import Array
 from teleop.retarget.geometry import HINGE
 from teleop.retarget.sew import ease
-from teleop.retarget.vectors import Quat, Vec, about, clamp, compose, cross, dot, helper, minus, place, quat, turn, vec
+from teleop.retarget.vectors import (
+    ZERO,
+    Quat,
+    Vec,
+    about,
+    clamp,
+    compose,
+    cross,
+    dot,
+    helper,
+    minus,
+    place,
+    quat,
+    step,
+    turn,
+    undo,
+    vec,
+)
 
 # One limb in one frame: what is asked of it, where it is, and the step being built. All in the world's axes.
 STATE = np.dtype(
@@ -18,6 +35,7 @@ STATE = np.dtype(
         ("goal_turn", "f8", 4),
         ("hinge_axis", "f8", 3),
         ("freedom", "f8"),  # 0 for a planted foot, which gives way to nothing
+        ("job", "f8"),
         ("line", "f8", 3),
         ("angles_rad", "f8", 7),
         ("origins_m", "f8", (7, 3)),
@@ -27,12 +45,13 @@ STATE = np.dtype(
         ("telescope_m", "f8"),
         ("hinge_slope", "f8"),
         ("telescope_slope", "f8"),
-        ("row", "f8", 7),
+        ("row", "f8", 8),
+        ("rows", "f8", (7, 8)),  # the tip's weighted Jacobian, with its error as the last column
         ("normal", "f8", (7, 8)),  # JᵀWJ, with JᵀW·error as the last column
         ("work", "f8", (7, 8)),
     ]
 )
-PLACED = np.dtype([("start_m", "f8", 3), ("span_m", "f8", 3)])
+PLACED = np.dtype([("middle_m", "f8", 3), ("half_m", "f8", 3)])
 _LONGEST_STEP_RAD = 0.5
 _WALL = 1e9
 
@@ -44,8 +63,8 @@ def store(target: Array, value: Vec) -> None:
 
 @helper
 def place_capsule(capsule: Any, placed: Any, origin_m: Vec, link_turn: Quat) -> None:
-    store(placed.start_m, place(origin_m, link_turn, vec(capsule.start_m)))
-    store(placed.span_m, turn(link_turn, vec(capsule.span_m)))
+    store(placed.middle_m, place(origin_m, link_turn, vec(capsule.middle_m)))
+    store(placed.half_m, turn(link_turn, vec(capsule.half_m)))
 
 
 @helper
@@ -66,34 +85,46 @@ def pose_limb(limb: Any, state: Any, capsules: Array, placed: Array) -> None:
 
 
 @helper
-def begin_step(state: Any, damping: float) -> None:
-    for row in range(7):
-        for column in range(8):
-            state.normal[row, column] = damping if row == column else 0.0
+def miss_m(state: Any) -> Vec:
+    return minus(vec(state.goal_m), step(vec(state.tip_m), vec(state.line), state.telescope_m))
 
 
 @helper
-def _fill_row(state: Any, joints: int, force: Vec, at_m: Vec, torque: Vec) -> None:
-    """What each of the first joints does for a push at a point plus a twist."""
+def begin_step(state: Any, damping: float, for_place: float, for_turn: float, for_plane: float) -> None:
+    """Start the equations with the tip's place and turn and the limb's plane, each with its weight."""
+    rows, line = state.rows, vec(state.line)
+    for joint in range(8):
+        if joint == 7:
+            w, x, y, z = compose(quat(state.goal_turn), undo(quat(state.tip_turn)))
+            move, spin = miss_m(state), (2 * w * x, 2 * w * y, 2 * w * z)  # a sine does not jump at half a turn
+            swivel = dot(line, cross(vec(state.axes[HINGE]), vec(state.hinge_axis)))
+        else:
+            spin = step(ZERO, vec(state.axes[joint]), state.hinge_slope if joint == HINGE else 1.0)
+            move = cross(spin, minus(vec(state.tip_m), vec(state.origins_m[joint])))
+            move = step(move, line, state.telescope_slope if joint == HINGE else 0.0)
+            swivel = dot(line, spin) if joint < HINGE else 0.0
+        rows[0, joint], rows[1, joint], rows[2, joint] = step(ZERO, move, for_place)
+        rows[3, joint], rows[4, joint], rows[5, joint] = step(ZERO, spin, for_turn)
+        rows[6, joint] = for_plane * swivel
+    for row in range(7):
+        for column in range(row, 8):
+            total = damping if row == column else 0.0
+            for equation in range(7):
+                total += rows[equation, row] * rows[equation, column]
+            state.normal[row, column] = total
+
+
+@helper
+def ask_to_move(state: Any, link: int, at_m: Vec, direction: Vec, distance_m: float, weight: float) -> None:
+    """Add one equation, about a point of a link."""
     for joint in range(7):
-        moment = cross(minus(at_m, vec(state.origins_m[joint])), force)
-        axis = vec(state.axes[joint])
-        state.row[joint] = dot(axis, moment) + dot(axis, torque) if joint < joints else 0.0
+        move = cross(vec(state.axes[joint]), minus(at_m, vec(state.origins_m[joint])))
+        state.row[joint] = dot(move, direction) if joint <= link else 0.0
     state.row[HINGE] *= state.hinge_slope
-
-
-@helper
-def ask(
-    state: Any, joints: int, force: Vec, at_m: Vec, torque: Vec, telescope: float, error: float, weight: float
-) -> None:
-    """Add one equation to the step: move a point along `force`, or turn a link about `torque`, by `error`."""
-    _fill_row(state, joints, force, at_m, torque)
-    state.row[HINGE] += telescope * state.telescope_slope
+    state.row[7] = distance_m
     for row in range(7):
-        gain = weight * weight * state.row[row]
-        for column in range(7):
-            state.normal[row, column] += gain * state.row[column]
-        state.normal[row, 7] += gain * error
+        for column in range(row, 8):
+            state.normal[row, column] += weight * weight * state.row[row] * state.row[column]
 
 
 @helper

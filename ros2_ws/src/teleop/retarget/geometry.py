@@ -40,7 +40,9 @@ LIMB = np.dtype(
         ("pairs", "i8", 2),
     ]
 )
-CAPSULE = np.dtype([("limb", "i8"), ("link", "i8"), ("start_m", "f8", 3), ("span_m", "f8", 3), ("radius_m", "f8")])
+CAPSULE = np.dtype(
+    [("limb", "i8"), ("link", "i8"), ("middle_m", "f8", 3), ("half_m", "f8", 3), ("radius_m", "f8"), ("bound_m", "f8")]
+)
 
 
 @dataclass(frozen=True)
@@ -103,7 +105,7 @@ def _capsules(model: mujoco.MjModel, chains: list[Array]) -> Array:
     for geom in np.flatnonzero(model.geom_group == COLLISION_GROUP):
         radius_m, half_length_m = model.geom_size[geom, :2]
         half_m = Rotation.from_quat(model.geom_quat[geom], scalar_first=True).apply([0, 0, half_length_m])
-        rows.append((*places[model.geom_bodyid[geom]], model.geom_pos[geom] - half_m, 2 * half_m, radius_m))
+        rows.append((*places[model.geom_bodyid[geom]], model.geom_pos[geom], half_m, radius_m, model.geom_rbound[geom]))
     return np.array(sorted(rows, key=lambda row: row[:2]), CAPSULE)
 
 

@@ -8,8 +8,9 @@ from teleop.errors import TeleopError
 from teleop.human.clip import Clip
 from teleop.record import Array
 from teleop.retarget.arrays import continuous, dot, norm
+from teleop.retarget.flips import bridge_flips
 from teleop.retarget.geometry import ARMS, WAIST
-from teleop.retarget.limbs import solve_limbs
+from teleop.retarget.limbs import SOLVE, solve_limbs
 from teleop.retarget.targets import Targets
 from teleop.retarget.upper_body import upper_body_targets
 from teleop.retarget.whole_body import whole_body_targets
@@ -41,9 +42,10 @@ def retarget(clip: Clip) -> RobotMotion:
     targets = targets_of(clip)
     joints_rad = np.zeros((clip.frames, g1.JOINT_COUNT))
     joints_rad[:, WAIST] = targets.waist_rad
-    tips_m, tip_turns = solve_limbs(targets, joints_rad, np.arange(clip.frames))
+    tips = solve_limbs(targets, joints_rad, np.arange(clip.frames), SOLVE)
+    bridge_flips(targets, joints_rad, tips, clip.fps)
     pelvis = targets.trunk_poses[:, 0]
     qpos = np.hstack([pelvis[:, :3], continuous(pelvis[:, 3:]), joints_rad])
-    error_m = norm(tips_m - targets.tips_m)[:, ARMS, 0]
-    error_rad = 2 * np.arccos(np.minimum(abs(dot(tip_turns, targets.tip_turns)), 1))[:, ARMS, 0]
+    error_m = norm(tips[..., :3] - targets.tips_m)[:, ARMS, 0]
+    error_rad = 2 * np.arccos(np.minimum(abs(dot(tips[..., 3:], targets.tip_turns)), 1))[:, ARMS, 0]
     return RobotMotion(qpos, clip.fps, targets.contacts, error_m, error_rad)

@@ -4,7 +4,22 @@ import math
 from typing import Any
 
 from teleop.retarget.geometry import HINGE
-from teleop.retarget.vectors import Vec, clamp, cross, dot, helper, length, minus, quat, step, turn, undo, unit, vec
+from teleop.retarget.vectors import (
+    ZERO,
+    Vec,
+    clamp,
+    cross,
+    dot,
+    helper,
+    length,
+    minus,
+    quat,
+    step,
+    turn,
+    undo,
+    unit,
+    vec,
+)
 
 # Toward a straight limb the hinge eases to a stop, and an imagined telescope takes up the distance left. Every target
 # then has an exact, well-conditioned solution, and one out of reach is projected smoothly.
@@ -28,6 +43,15 @@ def ease(limb: Any, bend_rad: float) -> tuple[float, float, float, float]:
 
 
 @helper
+def unease(limb: Any, angle_rad: float) -> float:
+    from_rad, bend_rad = EASE_FROM_RAD[limb.joints - 6], limb.bend_sign * (angle_rad - limb.straight_rad)
+    if bend_rad >= from_rad:
+        return bend_rad
+    width_rad = from_rad - STRAIGHTEST_RAD
+    return from_rad - width_rad * math.atanh(min((from_rad - bend_rad) / width_rad, 1 - 1e-12))
+
+
+@helper
 def _bend_to_span(limb: Any, distance_m: float) -> float:
     upper_m, lower_m, from_rad = limb.bones_m[0], limb.bones_m[1], EASE_FROM_RAD[limb.joints - 6]
     cosine = (distance_m**2 - upper_m**2 - lower_m**2) / (2 * upper_m * lower_m)
@@ -40,8 +64,8 @@ def _bend_to_span(limb: Any, distance_m: float) -> float:
 @helper
 def _swing(x: Vec, z: Vec, angle_rad: float) -> tuple[Vec, Vec]:
     """A frame's x and z axes after a turn about its y."""
-    cos, sin, zero = math.cos(angle_rad), math.sin(angle_rad), (0.0, 0.0, 0.0)
-    return step(step(zero, x, cos), z, -sin), step(step(zero, z, cos), x, sin)
+    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
+    return step(step(ZERO, x, cos), z, -sin), step(step(ZERO, z, cos), x, sin)
 
 
 @helper
@@ -83,7 +107,7 @@ def solve_ideal(limb: Any, state: Any) -> None:
     hinge_rad = ease(limb, state.angles_rad[HINGE])[0]
 
     # The person's elbow angle ψ carries over as the normal of the limb's plane, which is the hinge's axis.
-    back = step((0.0, 0.0, 0.0), line, -1.0)
+    back = step(ZERO, line, -1.0)
     x = unit(cross(vec(state.hinge_axis), back))
     y = cross(back, x)
     bend_rad, upper_m, lower_m = hinge_rad - limb.straight_rad, limb.bones_m[0], limb.bones_m[1]

@@ -9,6 +9,7 @@ from teleop.rotations import rotate
 
 Vec = tuple[float, float, float]
 Quat = tuple[float, float, float, float]
+ZERO = (0.0, 0.0, 0.0)
 
 # Helpers are only ever called from compiled code, and leaving out their Python wrappers halves the compile time.
 helper = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, fastmath={"contract", "arcp"})
@@ -94,12 +95,12 @@ def place(origin: Vec, q: Quat, local: Vec) -> Vec:
 
 
 @helper
-def nearest_points(a: Vec, along_a: Vec, b: Vec, along_b: Vec) -> tuple[Vec, Vec]:
-    """Of two segments, each a start and a span. A faint pull to the middles keeps parallel ones well defined."""
-    apart, pull = minus(a, b), 1e-5
-    aa, bb, ab = dot(along_a, along_a) + pull, dot(along_b, along_b) + pull, dot(along_a, along_b)
-    to_a, to_b = pull / 2 - dot(along_a, apart), pull / 2 + dot(along_b, apart)
-    on_a = clamp((to_a * bb + ab * to_b) / (aa * bb - ab * ab), 0.0, 1.0)
-    on_b = clamp((to_b + ab * on_a) / bb, 0.0, 1.0)
-    on_a = clamp((to_a + ab * on_b) / aa, 0.0, 1.0)
-    return step(a, along_a, on_a), step(b, along_b, on_b)
+def nearest_points(a: Vec, half_a: Vec, b: Vec, half_b: Vec) -> tuple[Vec, Vec]:
+    """Of two segments, each a middle and half its span. A faint pull to the middles settles parallel ones."""
+    apart, pull = minus(a, b), 2e-6
+    aa, bb, ab = dot(half_a, half_a) + pull, dot(half_b, half_b) + pull, dot(half_a, half_b)
+    to_a, to_b = -dot(half_a, apart), dot(half_b, apart)
+    on_a = clamp((to_a * bb + ab * to_b) / (aa * bb - ab * ab), -1.0, 1.0)
+    on_b = clamp((to_b + ab * on_a) / bb, -1.0, 1.0)
+    on_a = clamp((to_a + ab * on_b) / aa, -1.0, 1.0)
+    return step(a, half_a, on_a), step(b, half_b, on_b)
