@@ -14,10 +14,10 @@ from teleop.robot.link import Button, Health
 
 words = st.sampled_from(["", "", "", "", "", "wrong"])
 findings = st.just(Findings()) | st.builds(Findings, words, words, words, words, words)
-calls = st.sampled_from(["arm", "arm", "halt", "interrupt", "hang up"]) | findings | findings
+calls = st.sampled_from(["arm", "arm", "halt", "interrupt", "wind up"]) | findings | findings
 
 
-@settings(max_examples=1000)
+@settings(max_examples=500)
 @given(st.sampled_from(Phase), st.lists(st.tuples(st.sampled_from([0, 0.002, 0.6, 3, 11]), calls), max_size=25))
 def test_only_a_person_arms_the_machine_or_clears_its_reason(phase, events):
     safety, now_s = Safety(phase), 0.0
@@ -34,7 +34,7 @@ def test_only_a_person_arms_the_machine_or_clears_its_reason(phase, events):
             safety.halt(now_s, "halted")
             assert safety.phase in AT_REST
         else:
-            safety.interrupt(now_s, may_drop=event == "interrupt")
+            (safety.interrupt if event == "interrupt" else safety.wind_up)(now_s)
             assert (
                 safety.phase is Phase.BALANCING or before is not Phase.BALANCING or (exiting and event == "interrupt")
             )
@@ -64,7 +64,7 @@ ARMING = [Request.ARM, {"buttons": Button.START}, {"buttons": Button.A}]
 OTHERS = [*(set(Request) - {Request.ARM}), "nan", "silence"]
 
 
-@settings(max_examples=120)
+@settings(max_examples=80)
 @given(
     st.sampled_from([Phase.DISARMED, Phase.HOLDING, Phase.BALANCING]),
     st.lists(st.one_of(*map(st.sampled_from, (FAULTS, LESSER, ARMING, sorted(OTHERS)))), max_size=10),

@@ -12,6 +12,7 @@ from teleop.robot.unitree import dds
 from teleop.robot.unitree.hil_settings import Console, Settings
 
 _LINGER_S = 0.5
+_ORPHAN_S = 5.0  # a simulation must not run on unseen after its launch is killed
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +47,9 @@ def _be_the_robot(bus: dds.Bus, hands: str, changes: dict[str, str]) -> None:
         raise TeleopError("Another robot is on this DDS domain. Choose another with unitree_domain:=N or --domain N.")
     del others
     raise_priority(20)
+    adopted_s = time.monotonic()
     for now_s in ticks(STEP_S):
         robot.tick(now_s)
-        if (interrupts.received or os.getppid() != parent) and now_s - robot.commanded_s > _LINGER_S:
+        adopted_s = now_s if os.getppid() == parent else adopted_s
+        if now_s - adopted_s > _ORPHAN_S or (interrupts.received and now_s - robot.commanded_s > _LINGER_S):
             break

@@ -28,7 +28,7 @@ class Bridge:
     """Call `tick` as often as the link takes commands, and `observe` at 50 Hz. All times are on one clock."""
 
     def __init__(self, link: Link, info: ModelInfo, phase: Phase = Phase.DISARMED) -> None:
-        self.link, self.safety, self.health = link, Safety(phase), Health(state_age_s=math.inf)
+        self.link, self.safety, self.health = link, Safety(phase), Health()
         self.requests: list[Request] = []  # the remote's, for the policy; the owner takes them away
         self._info, self._rules = info, Rules(info.mode_machines)
         self._low_rad, self._high_rad = _target_range_rad(info)
@@ -61,15 +61,15 @@ class Bridge:
 
     def accept(self, command: Command, now_s: float) -> bool:
         """False for one that is unsound, or answers no recent state."""
+        target_rad, grip = command.target_rad, command.grip
+        if not (((self._low_rad <= target_rad) & (target_rad <= self._high_rad)).all() and np.isfinite(grip).all()):
+            self.safety.halt(now_s, "The policy's command is not a number, or is out of range.")
+            return False
         measured_s = next((time_s for tick, time_s in self._asked if tick == command.tick), -math.inf)
         if now_s - measured_s > SILENCE_S:
             return False
         while self._asked and self._asked[0][0] <= command.tick:
             self._asked.popleft()
-        target_rad, grip = command.target_rad, command.grip
-        if not (((self._low_rad <= target_rad) & (target_rad <= self._high_rad)).all() and np.isfinite(grip).all()):
-            self.safety.halt(now_s, "The policy's command is not a number, or is out of range.")
-            return False
         self._rules.note_answer(now_s, now_s - measured_s)
         if self.safety.phase is Phase.BALANCING:
             self._target_rad[:] = target_rad
@@ -97,7 +97,7 @@ class Bridge:
         """What has happened and what to do next; empty when there is nothing to say."""
         safety = self.safety
         if safety.phase is Phase.BALANCING and safety.exiting:
-            return "Standing. Support the robot, then press select or Ctrl-C again: it will go limp."
+            return "Standing. Support the robot, then press select (or Ctrl-C a second time): it will go limp."
         step = _NEXT_STEP[safety.phase] if safety.phase is not Phase.BALANCING or safety.reason else ""
         if safety.phase in (*AT_REST, Phase.HOLDING):
             step = safety.refusal or step

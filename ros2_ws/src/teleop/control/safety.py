@@ -1,5 +1,6 @@
 """Who may drive the motors, and when. One machine for every link; docs/safety.md has its diagram."""
 
+import math
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -43,11 +44,7 @@ class Safety:
         self.phase, self.since_s = phase, 0.0
         self.findings = Findings(obstacle="Waiting for the robot.")
         self.reason = ""  # why it was stopped or damped
-        self._interrupted_s: float | None = None
-
-    @property
-    def exiting(self) -> bool:
-        return self._interrupted_s is not None
+        self.exiting, self._interrupted_s = False, math.inf
 
     @property
     def must_stop(self) -> bool:
@@ -83,11 +80,17 @@ class Safety:
             self._enter(Phase.DISARMED if self.phase is Phase.RELEASING else Phase.DAMPED, now_s)
             self.reason = reason
 
-    def interrupt(self, now_s: float, *, may_drop: bool = True) -> None:
-        """Ctrl-C. A balancing robot stands until the emergency stop or a second interrupt that `may_drop` it."""
-        if self._interrupted_s is None:
-            self._interrupted_s = now_s
-        if self.phase is not Phase.BALANCING or (may_drop and now_s - self._interrupted_s >= SECOND_INTERRUPT_S):
+    def wind_up(self, now_s: float) -> None:
+        """The run is over. A balancing robot keeps standing until a person damps it."""
+        self.exiting = True
+        if self.phase is not Phase.BALANCING:
+            self.halt(now_s, "Shut down.")
+
+    def interrupt(self, now_s: float) -> None:
+        """Ctrl-C: the first winds up, the second damps."""
+        self.wind_up(now_s)
+        self._interrupted_s = min(self._interrupted_s, now_s)
+        if now_s - self._interrupted_s >= SECOND_INTERRUPT_S:
             self.halt(now_s, "Shut down.")
 
     def update(self, now_s: float, found: Findings) -> None:

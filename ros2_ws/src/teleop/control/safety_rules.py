@@ -17,11 +17,10 @@ DELAY_BUDGET_S, DELAY_ALARM_S = 0.02, 0.03  # from a state's measurement to its 
 WINDING_C = 90, 105, 120  # warn, stop, damp
 CASING_C = 70, 78, 85
 BATTERY_PERCENT = 30, 20, 5
-JOINT_RAD_S, PELVIS_RAD_S = 35.0, 14.0
-SHAKE_STOP_RAD_S, SHAKE_FAULT_RAD_S = 3.0, 5.0
+JOINT_RAD_S, PELVIS_RAD_S = 30.0, 18.0
+SHAKE_RAD_S = 3.0
 FALLEN_RAD, UPRIGHT_RAD = math.radians(60), math.radians(30)
 STILL_RAD_S, LIMP_NM = 1.0, 5.0
-FALLEN = "The robot has fallen."
 _LEGS = slice(12)
 
 
@@ -59,7 +58,7 @@ class Rules:
         delays_s = sorted(self._delays_s) or [0.0]
         shake_rad_s = self._shake.update(state.joint_rad_s)
         warn, stop, damp = (self._lasting_wear(health, level) for level in range(3))
-        shaking = "The joints shook." if self._lasts(shake_rad_s > SHAKE_STOP_RAD_S, "shake", 0.2) else ""
+        shaking = "The joints shook." if self._lasts(shake_rad_s > SHAKE_RAD_S, "shake", 0.2) else ""
         self._found = Findings(
             fault=self._revision_fault(health) or damp or self._motion_fault(state, shake_rad_s, phase in STIFF),
             contested=_contest(health),
@@ -78,12 +77,12 @@ class Rules:
         return words if self._lasts(words, f"wear {level}", 0.2) else ""
 
     def _motion_fault(self, state: RobotState, shake_rad_s: float, stiff: bool) -> str:
-        orientation = state.orientation_wxyz
+        down_rad = min(tilt_rad(state.orientation_wxyz), flatter_sole_rad(state.orientation_wxyz, state.joint_rad))
         trips = (
-            (FALLEN, min(tilt_rad(orientation), flatter_sole_rad(orientation, state.joint_rad)) > FALLEN_RAD, 0.2),
+            ("The robot has fallen.", down_rad > FALLEN_RAD, 0.2),
             ("A joint moved too fast.", np.abs(state.joint_rad_s).max() > JOINT_RAD_S, 0.01),
             ("The pelvis turned too fast.", math.hypot(*state.gyro_rad_s) > PELVIS_RAD_S, 0.01),
-            ("The joints shook violently.", shake_rad_s > SHAKE_FAULT_RAD_S, 1.0),
+            ("The joints shook violently.", shake_rad_s > SHAKE_RAD_S, 1.0),
         )
         found = [words for words, wrong, seconds in trips if self._lasts(stiff and wrong, words, seconds)]
         return found[0] if found else ""
