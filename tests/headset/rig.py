@@ -131,10 +131,12 @@ class Headset:
         self.page.fill("#code", code)
         self.page.press("#code", "Enter")
 
-    def enter(self, passthrough=True):
+    def enter(self, passthrough=True, on_screen=False):
+        """The page always draws, but showing the result costs a software renderer half its frames."""
         self.page.set_checked("#passthrough", passthrough)
         self.page.click("#enter")
-        self.page.wait_for_selector("[data-webxr_runtime]")
+        view = self.page.wait_for_selector("[data-webxr_runtime]", state="attached")
+        view.evaluate("(view, display) => { view.style.display = display }", "flex" if on_screen else "none")
 
     def frames(self, count=3):
         self.run("async (n) => { while (n--) await new Promise(requestAnimationFrame) }", count)

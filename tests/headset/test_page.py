@@ -25,7 +25,7 @@ def worn(stack, open_page):
     def worn(port=stack.port, passthrough=True):
         headset = open_page(port)
         headset.pair(stack.code)
-        headset.enter(passthrough)
+        headset.enter(passthrough, on_screen=bool(stack.views))
         stack.next_sample(lambda sample: sample.present)
         return headset
 
@@ -148,7 +148,7 @@ def test_the_page_drops_poses_in_a_stall_keeps_a_stop_and_mends_a_dead_socket(st
             WebSocket.prototype.send = function (data) { window.sent++; send.call(this, data) };
         }""")
         wifi.flowing.clear()
-        time.sleep(0.7)
+        time.sleep(0.9)
         headset.run("window.sent = 0")
         headset.frames()
         assert headset.run("sent") == 0

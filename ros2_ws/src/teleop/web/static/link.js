@@ -3,7 +3,7 @@
 const UNPAIRED = 4001;
 const REPLACED = 4002;
 const SILENCE_S = 2; // then the socket is given up, whatever TCP thinks
-const STALL_S = 0.5;
+const STALL_S = 0.7; // just past the longest stall that the robot rides out
 const RETRY_MS = 300;
 const MOST_BUFFERED_BYTES = 4096;
 

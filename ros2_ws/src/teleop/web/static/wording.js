@@ -2,7 +2,7 @@
 
 const LOST_S = 1;
 const SLOW_S = 0.15;
-const TONES = { engaging: "good", engaged: "good", standing: "ready", starting: "quiet", damping: "danger", fault: "danger" };
+const TONES = { engaging: "good", engaged: "good", standing: "ready", starting: "quiet", damping: "danger", damped: "danger" };
 
 export const colour = (tone) => getComputedStyle(document.documentElement).getPropertyValue(`--${tone}`);
 
