@@ -3,6 +3,8 @@
 import importlib
 from types import ModuleType
 
+FAILURE_PREFIX = "teleop: "
+
 
 class TeleopError(Exception):
     """The message says what is wrong and how to mend it."""

@@ -76,3 +76,37 @@ def mix(a: Array, b: Array, share: float) -> Array:
     for k in range(4):
         out[k] /= math.sqrt(squares)
     return out
+
+
+@njit(cache=True)
+def from_axes(six: Array) -> Array:
+    """The rotation nearest to the given x axis and y axis, which need not be exactly orthonormal."""
+    x, y = six[:3], six[3:6]
+    z = (x[1] * y[2] - x[2] * y[1], x[2] * y[0] - x[0] * y[2], x[0] * y[1] - x[1] * y[0])
+    # Each row is the quaternion times one of its own parts; the largest is the best conditioned.
+    rows = (
+        (1 + x[0] + y[1] + z[2], y[2] - z[1], z[0] - x[2], x[1] - y[0]),
+        (y[2] - z[1], 1 + x[0] - y[1] - z[2], y[0] + x[1], z[0] + x[2]),
+        (z[0] - x[2], y[0] + x[1], 1 - x[0] + y[1] - z[2], z[1] + y[2]),
+        (x[1] - y[0], z[0] + x[2], z[1] + y[2], 1 - x[0] - y[1] + z[2]),
+    )
+    best = 0
+    for k in range(4):
+        if rows[k][k] > rows[best][best]:
+            best = k
+    q = np.array(rows[best])
+    return mix(q, q, 0.0)
+
+
+@njit(cache=True)
+def ease(share: float) -> float:
+    """From 0 to 1 with no speed at either end."""
+    share = min(1.0, max(0.0, share))
+    return share * share * (3 - 2 * share)
+
+
+@njit(cache=True)
+def assign(target: Array, source: Array) -> None:
+    """`target[:] = source`, which takes Numba seconds to compile."""
+    for k in range(len(target)):
+        target[k] = source[k]

@@ -29,6 +29,18 @@ class Mode(IntEnum):
         return Mode.ENGAGING <= self <= Mode.STALLED
 
 
+class Reason(IntEnum):
+    """Why the robot last left the operator, or would not engage."""
+
+    NONE = 0
+    ASKED = 1
+    NO_OPERATOR = 2  # no samples, or only old ones
+    UNUSABLE = 3  # the descriptor names a Problem
+    FOOT_UP = 4
+    TOO_SLOW = 5  # the simulation cannot keep up with a live operator
+    BRIDGE = 6  # the bridge is not balancing, or wants the robot stopped
+
+
 @dataclass(frozen=True)
 class Status:
     """What a person is shown: the JSON on /teleop/status."""
@@ -38,3 +50,4 @@ class Status:
     following: bool = False
     calibrated: bool = False
     simulated: bool = True
+    reason: str = "none"  # a Reason's name in lower case

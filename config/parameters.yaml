@@ -1,0 +1,67 @@
+# Every launch argument. A launch file takes the groups that it names, and `stack`.
+# type: text, path, number or integer. An argument with no default is required.
+stack:
+  robot:
+    type: text
+    default: sim
+    choices: [sim]
+    description: The robot to drive.
+  model:
+    type: path
+    default: ""
+    description: The policy's ONNX file; empty for the shipped one.
+  device:
+    type: text
+    default: cpu
+    choices: [cpu, cuda]
+    description: Where the policy runs; cuda needs onnxruntime-gpu.
+  duration:
+    type: number
+    default: 0
+    bounds: [0, 1000000]
+    description: End after this many seconds of the robot's clock; 0 for no limit.
+  report:
+    type: path
+    default: ""
+    output: true
+    description: Write the run report to this JSON file.
+  save_video:
+    type: path
+    default: ""
+    output: true
+    description: Save the simulated robot beside its operator to this MP4 file.
+  console:
+    type: text
+    default: "on"
+    choices: ["on", "off"]
+    description: Serve the desktop console, on this host only.
+  console_port:
+    type: integer
+    default: 0
+    bounds: [0, 65535]
+    description: The console's port; 0 for 8080 or the next free one.
+  ros_network:
+    type: text
+    default: host
+    choices: [host, open]
+    description: Keep ROS traffic on this host, or leave it to your own DDS settings, which lets others command the robot.
+clip:
+  rig:
+    type: text
+    default: full
+    choices: [full, three]
+    description: Show the policy the whole body, or only the head and wrists as a headset would.
+file:
+  motion:
+    type: path
+    description: The motion file to play.
+headset:
+  host:
+    type: text
+    default: 0.0.0.0
+    description: The address that serves the headset page; 127.0.0.1 for USB only.
+  port:
+    type: integer
+    default: 8443
+    bounds: [1, 65535]
+    description: The headset page's port.

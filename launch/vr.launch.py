@@ -1,0 +1,10 @@
+"""A person in a headset drives the robot."""
+
+from launch import LaunchDescription
+
+from teleop.nodes.arguments import declared
+from teleop.nodes.stack import describe_stack
+
+
+def generate_launch_description() -> LaunchDescription:
+    return describe_stack("teleop.nodes.source:WebXrSourceNode", declared("headset"), views="head,outside")

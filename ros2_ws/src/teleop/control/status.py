@@ -1,0 +1,46 @@
+"""Puts the stack's state into words for the operator."""
+
+from teleop.control.modes import Mode, Reason, Status
+from teleop.human.descriptor_layout import Descriptor, Problem
+from teleop.robot.state import RobotState
+
+_FOLLOWING = {
+    Mode.ENGAGING: "Blending to your pose. Hold still.",
+    Mode.ENGAGED: "The robot follows you.",
+    Mode.STALLED: "The link has stalled. The robot waits.",
+}
+_WHY = {
+    Reason.NO_OPERATOR: "The operator's link was lost. ",
+    Reason.UNUSABLE: "Tracking was lost. ",
+    Reason.FOOT_UP: "Put both feet down. ",
+    Reason.TOO_SLOW: "The simulation fell behind real time. ",
+}
+_PROBLEMS = {
+    Problem.UNCALIBRATED: "To calibrate, stand tall with both arms straight out to the sides for one second.",
+    Problem.ODD_SIZE: "Those measures are not a standing person's. Check the floor height, and hold the T-pose again.",
+    Problem.ABSENT: "Put the headset on, and close any menu.",
+    Problem.IMPLAUSIBLE: "The head is where no operator's would be. Put the headset on and stand up.",
+}
+
+
+def describe_status(state: RobotState, mode: Mode, reason: Reason, operator: Descriptor | None) -> Status:
+    return Status(
+        mode=mode.name.lower(),
+        hint=_FOLLOWING.get(mode) or _WHY.get(reason, "") + _next_step(state, mode, operator),
+        following=mode.follows,
+        calibrated=operator is not None and operator.head_height_m > 0,
+        simulated=state.simulated > 0,
+        reason=reason.name.lower(),
+    )
+
+
+def _next_step(state: RobotState, mode: Mode, operator: Descriptor | None) -> str:
+    if state.must_stop:
+        return "The robot has stopped and is still balancing. Hang it on its gantry."
+    if operator is None:
+        return "Waiting for an operator."
+    if operator.problem:
+        return _PROBLEMS[Problem(int(operator.problem))]
+    if mode is Mode.PAUSED:
+        return "Take the robot's pose, then engage to resume."
+    return "Ready. Lower your arms, then engage."

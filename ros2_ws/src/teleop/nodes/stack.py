@@ -1,0 +1,112 @@
+"""The launch description that every launch file shares."""
+
+import logging
+import secrets
+import socket
+import sys
+from collections.abc import Sequence
+
+import launch.logging
+from launch import Action, LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, RegisterEventHandler
+from launch.event_handlers import OnProcessExit, OnProcessIO
+from launch.events import Shutdown
+from launch.events.process import ProcessExited, ProcessIO
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from teleop.errors import FAILURE_PREFIX, TeleopError
+from teleop.nodes.arguments import Argument, Value, declared
+from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
+from teleop.paths import default_model
+
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+def describe_stack(source: str, arguments: Sequence[Argument], views: str = "") -> LaunchDescription:
+    """`source` is the MODULE:CLASS of a SourceNode, `arguments` its own, and `views` the cameras that it shows."""
+    run = _Run(source, [*arguments, *declared("stack")], views)
+    return LaunchDescription([*map(_declare, run.arguments), OpaqueFunction(function=run.start)])
+
+
+def _declare(argument: Argument) -> DeclareLaunchArgument:
+    choices = f" One of: {', '.join(argument.choices)}." if argument.choices else ""
+    default = "" if argument.default is None else str(argument.default)
+    return DeclareLaunchArgument(argument.name, default_value=default, description=argument.description + choices)
+
+
+class _Run:
+    """Starts the nodes, shows what they say, and ends them all when one ends."""
+
+    def __init__(self, source: str, arguments: list[Argument], views: str) -> None:
+        self.arguments, self._source, self._views = arguments, source, views
+        self._alive: dict[Action, str] = {}
+        self._failed = False
+        self._claim: socket.socket | None = None
+
+    def start(self, context: LaunchContext) -> list[Action]:
+        if launch.logging.launch_config.level >= logging.INFO:  # unless --debug; the nodes say what matters
+            launch.logging.launch_config.get_screen_handler().setLevel(logging.CRITICAL)
+        try:
+            settings = {each.name: each.parse(context.launch_configurations[each.name]) for each in self.arguments}
+            domain, self._claim = claim_domain()
+        except TeleopError as error:
+            self._fail(str(error))
+            raise
+        if domain != wanted_domain():
+            print(f"Another launch has ROS domain {wanted_domain()}; this one uses ROS_DOMAIN_ID={domain}.", flush=True)
+        settings |= {"run_key": float(secrets.randbits(52)), "views": self._views}
+        settings["model"] = settings["model"] or str(default_model())
+        environment = {"ROS_DOMAIN_ID": str(domain), **_ONE_THREAD}
+        if settings["ros_network"] == "host":
+            environment |= loopback_environment()
+        self._alive = {_node(kind, settings, environment): name for name, kind in self._nodes(settings).items()}
+        return [
+            RegisterEventHandler(OnProcessIO(on_stdout=self._show, on_stderr=self._show)),
+            RegisterEventHandler(OnProcessExit(on_exit=self._on_exit)),
+            *self._alive,
+        ]
+
+    def _nodes(self, settings: dict[str, Value]) -> dict[str, str]:
+        names = ["descriptor", "policy", "bridge", "monitor"]
+        if settings["console"] == "on":
+            names.append("console")
+        if settings["views"] or settings["save_video"]:
+            names.append("camera")
+        return {"source": self._source} | {name: f"teleop.nodes.{name}:{name.title()}Node" for name in names}
+
+    def _show(self, event: ProcessIO) -> None:
+        if event.action not in self._alive:
+            return
+        for line in filter(None, event.text.decode(errors="replace").splitlines()):
+            if line.startswith(FAILURE_PREFIX):
+                self._fail(line.removeprefix(FAILURE_PREFIX))
+            else:
+                print(line, file=sys.stderr if event.from_stderr else sys.stdout, flush=True)
+
+    def _on_exit(self, event: ProcessExited, context: LaunchContext) -> list[Action]:
+        name = self._alive.pop(event.action, None)
+        if name is None:  # a process of the launch file that included this one
+            return []
+        if event.returncode and not (context.is_shutdown and event.returncode == -2):
+            self._fail(f"The {name} node died (exit status {event.returncode}).")
+        if self._failed and not self._alive:
+            raise TeleopError("a node failed")  # only an exception makes a launch exit non-zero
+        return [] if context.is_shutdown else [EmitEvent(event=Shutdown(reason=f"the {name} node ended"))]
+
+    def _fail(self, message: str) -> None:
+        """Only the first cause is shown: several nodes may meet the same one."""
+        if not self._failed:
+            print(FAILURE_PREFIX + message, file=sys.stderr, flush=True)
+        self._failed = True
+
+
+def _node(kind: str, settings: dict[str, Value], environment: dict[str, str]) -> Node:
+    return Node(
+        executable=sys.executable,  # the launcher's own Python, whatever installed the package
+        exec_name=kind.rpartition(":")[2],
+        arguments=["-m", "teleop.nodes.run", kind],
+        parameters=[{name: ParameterValue(value, value_type=type(value)) for name, value in settings.items()}],
+        additional_env=environment,
+        output={"both": "log"},
+    )
