@@ -7,7 +7,7 @@ INSTALL := UV_PYTHON_DOWNLOADS=never $(BIN)/uv pip install --quiet --python $(BI
 demo: .venv/demo.done
 	$(BIN)/teleop demo $(ARGS)
 
-setup: .venv/setup.done tests/headset/node_modules/.package-lock.json
+setup: .venv/setup.done .venv/unitree.done tests/headset/node_modules/.package-lock.json
 
 lint: setup
 	$(BIN)/ruff check
@@ -32,6 +32,10 @@ $(BIN)/uv:
 
 .venv/setup.done: .venv/demo.done
 	$(INSTALL) '.[ros,train,dev]'
+	touch $@
+
+.venv/unitree.done: scripts/install-unitree.sh | $(BIN)/uv
+	scripts/install-unitree.sh $(BIN)/python
 	touch $@
 
 tests/headset/node_modules/.package-lock.json: tests/headset/package-lock.json
