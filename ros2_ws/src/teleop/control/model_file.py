@@ -39,8 +39,7 @@ class ModelInfo:
         try:
             stored = json.loads(metadata[METADATA_KEY])
             for key, expected in _contract().items():
-                if stored[key] != expected:
-                    raise TeleopError(f"its {key} is {str(stored[key])[:200]}, not {expected}")
+                _check_same(key, stored[key], expected)
             info = cls(**{field.name: np.array(stored[field.name], float) for field in fields(cls)})
         except (ValueError, KeyError, TypeError) as error:
             raise TeleopError(f"its metadata is damaged ({type(error).__name__}: {error})") from error
@@ -56,6 +55,17 @@ class ModelInfo:
         gains = np.concatenate([self.kp_nm_rad / 500, self.kd_nm_s_rad / 20])
         if not ((gains > 0) & (gains <= 1)).all():
             raise TeleopError("its gains are outside what the motors take (kp up to 500, kd up to 20)")
+
+
+def _check_same(name: str, stored: object, expected: object) -> None:
+    """Names the first difference, which two long lists side by side would hide."""
+    if isinstance(stored, list) and isinstance(expected, list):
+        if len(stored) != len(expected):
+            raise TeleopError(f"it has {len(stored)} {name}, not {len(expected)}")
+        for index, pair in enumerate(zip(stored, expected, strict=True)):
+            _check_same(f"{name}[{index}]", *pair)
+    elif stored != expected:
+        raise TeleopError(f"its {name} is {stored!r:.100}, not {expected!r:.100}")
 
 
 def _contract() -> dict[str, object]:

@@ -19,6 +19,8 @@ class Network:
     def __init__(self, path: Path, device: str = "cpu") -> None:
         if not path.is_file():
             raise TeleopError(f"There is no model at {path}.")
+        if device not in PROVIDERS:
+            raise TeleopError(f"The device must be {' or '.join(PROVIDERS)}, not {device!r}.")
         if PROVIDERS[device] not in ort.get_available_providers():
             raise TeleopError("CUDA needs onnxruntime-gpu: pip uninstall onnxruntime && pip install onnxruntime-gpu")
         self.inputs = {name: np.zeros(shape, np.float32) for name, shape in INPUTS.items()}
@@ -26,6 +28,7 @@ class Network:
         try:
             self._session = open_session(path, device)
             self.info = ModelInfo.from_metadata(self._session.get_modelmeta().custom_metadata_map)
+            self._check_shapes()
             self._bind()
             self._check_known_answer()
         except Exception as error:  # ONNX Runtime's own errors share no narrower base
@@ -33,6 +36,14 @@ class Network:
 
     def run(self) -> None:
         self._session.run_with_iobinding(self._binding)
+
+    def _check_shapes(self) -> None:
+        shapes = {x.name: tuple(x.shape[1:]) for x in self._session.get_inputs() + self._session.get_outputs()}
+        for name, shape in (INPUTS | OUTPUTS).items():
+            if name not in shapes:
+                raise TeleopError(f"its {name} is missing")
+            if shapes[name] != shape:
+                raise TeleopError(f"its {name} has the shape {shapes[name]}, not {shape}")
 
     def _bind(self) -> None:
         self._binding = self._session.io_binding()
@@ -43,7 +54,7 @@ class Network:
     def _check_known_answer(self) -> None:
         ends = np.cumsum([buffer.size for buffer in self.inputs.values()])
         for buffer, values in zip(self.inputs.values(), np.split(self.info.known_input, ends[:-1]), strict=True):
-            buffer.flat = values
+            buffer.flat[:] = values
         self.run()
         miss_rad = np.abs(self.outputs["target"] - self.info.known_target_rad).max()
         if not miss_rad <= KNOWN_ANSWER_TOLERANCE_RAD:
@@ -53,6 +64,7 @@ class Network:
 def open_session(path: Path, device: str = "cpu") -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads = 1  # a pool triples the CPU time of so small a network and gains nothing
+    options.enable_mem_reuse = options.enable_cpu_mem_arena = False  # their bookkeeping costs 6% of a call
     options.log_severity_level = 4
     session = ort.InferenceSession(path, options, providers=[PROVIDERS[device]])
     if PROVIDERS[device] not in session.get_providers():
