@@ -1,0 +1,167 @@
+"""The student policy as a lean ONNX graph, built from its weights with no need of torch.
+
+An estimator maps the descriptor's history to a code, a decoder maps the code to a prototype, a learned gate lets
+clean measurements past it, and an actor maps the result and proprioception to joint targets. Whatever is linear is
+folded into the nearest layer, since each operator has a fixed cost that rivals its work.
+"""
+
+from collections.abc import Mapping
+
+import numpy as np
+import onnx
+
+from teleop.control.model_file import HISTORY_ROWS, INPUTS, ROW, ModelInfo
+from teleop.record import Array
+from teleop.robot import g1
+from teleop.robot.mujoco_model import build_model as build_robot
+from teleop.training.builder import Builder
+from teleop.training.known_answer import known_answer
+from teleop.training.quantise import quantise
+
+Weights = Mapping[str, Array]
+
+HUMAN_LAGS = (0, 1, 2, 4, 7, 12)  # control steps back that the estimator sees
+PROPRIO_LAGS = (0, 1, 2, 3, 5, 8)  # and that the actor sees
+ACTION_SCALE_RAD = np.maximum(0.25 * g1.TORQUE_LIMIT_NM / g1.KP_NM_RAD, 0.3).round(3)
+
+_DESCRIPTOR, _MASK = ROW["descriptor"], INPUTS["mask"][0]
+_PROPRIO = sum(ROW.values()) - _DESCRIPTOR
+# Where things lie in a descriptor: all but the height is 21 vectors, of which 13 are key points.
+_HEIGHT = 6
+_VECTORS = np.delete(np.arange(_DESCRIPTOR), _HEIGHT).reshape(-1, 3)
+_POINTS, _HIPS = np.arange(4, 17), np.array([7, 8])
+_SHOWN = np.zeros((_MASK, _DESCRIPTOR))  # the values that each entry of the mask shows
+_SHOWN[np.arange(len(_POINTS))[:, None], _VECTORS[_POINTS]] = 1
+
+
+def build_model(weights: Weights, samples: Array, *, quantised: bool = True, channels: int = 128) -> onnx.ModelProto:
+    """A model file that `Network` loads.
+
+    `weights` holds the two state dicts, their names prefixed by "prior." and "actor.". They give every size but how
+    the codebook divides into `channels`. Each row of `samples` is one real step's INPUTS, flattened and joined: they
+    calibrate the quantisation, and one becomes the known input.
+    """
+    model = build_graph(weights, channels)
+    if quantised:
+        model = quantise(model, samples)
+    known = known_answer(model, samples)
+    info = ModelInfo(g1.KP_NM_RAD, g1.KD_NM_S_RAD, g1.DEFAULT_POSE_RAD, np.array([g1.MODE_MACHINE]), *known)
+    onnx.helper.set_model_props(model, info.to_metadata())
+    return model
+
+
+def build_graph(weights: Weights, channels: int = 128) -> onnx.ModelProto:
+    """The float graph alone, without metadata."""
+    prior, actor = (
+        {name.removeprefix(prefix): value.astype(float) for name, value in weights.items() if name.startswith(prefix)}
+        for prefix in ("prior.", "actor.")
+    )
+    b = Builder()
+    proprio, descriptors = b.split("history", proprio=_PROPRIO, descriptors=_DESCRIPTOR)
+    visible = b.op("Gemm", "mask", _SHOWN, 1 - _SHOWN.sum(axis=0))
+    logits, gate, forecast = _estimate(b, prior, _estimator_input(b, prior, descriptors, visible))
+    prototype = _decode(b, prior, logits, channels)
+    innovation = b.op("Sub", b.pick(descriptors, 0), prototype)
+    gain = b.op("Mul", b.op("Sigmoid", gate), visible)
+    b.op("Add", prototype, b.op("Mul", gain, innovation), name="recovered")
+    _act(b, actor, *_actor_input(b, forecast, proprio))
+    return b.model()
+
+
+def _layer(weights: Weights, name: str) -> tuple[Array, Array]:
+    """A matrix of inputs × outputs, and a bias."""
+    return weights[f"{name}.weight"].T, weights[f"{name}.bias"]
+
+
+def _estimator_input(b: Builder, prior: Weights, descriptors: str, visible: str) -> str:
+    """The newest descriptor and its changes, the mask, and how much the key points that are seen jitter."""
+    steps = np.eye(HISTORY_ROWS)[list(HUMAN_LAGS)]
+    mix = np.vstack([steps[0], 2 * (steps[1:] - steps[0])])
+    motion = b.op("Sub", b.op("MatMul", mix, descriptors), np.outer(mix.sum(axis=1), prior["centre"]))
+    curvature = b.op("Abs", b.op("MatMul", steps[0] - 2 * steps[1] + steps[2], descriptors))
+    each_point = b.op("MatMul", curvature, (_SHOWN / prior["unit"]).T)
+    total, count = b.op("Gemm", each_point, "mask", transB=1), b.op("MatMul", "mask", _SHOWN.sum(1, keepdims=True))
+    jitter = b.op("Div", total, count)
+    return b.join(b.flatten(b.op("Mul", motion, visible)), "mask", jitter, b.op("Log", b.op("Add", jitter, 0.02)))
+
+
+def _estimate(b: Builder, prior: Weights, x: str) -> list[str]:
+    matrix, bias = _layer(prior, "estimator.0")
+    units = np.hstack([np.tile(prior["unit"], len(HUMAN_LAGS)), np.ones(_MASK), 1, 2])  # the logarithm was halved
+    x = b.silu(b.op("Gemm", x, matrix / units[:, None], bias, name="estimator_0"))
+    x = b.silu(b.op("Gemm", x, *_layer(prior, "estimator.2"), name="estimator_1"))
+    logits, extras = (np.vstack(_layer(prior, name)) for name in ("logits", "extras"))
+    extras[:, _DESCRIPTOR:] *= prior["unit"]
+    heads = np.hstack([logits, extras])
+    x = b.op("Gemm", x, heads[:-1], heads[-1], name="estimator_heads")
+    return b.split(x, logits=logits.shape[1], gate=_DESCRIPTOR, forecast=_DESCRIPTOR)
+
+
+def _decode(b: Builder, prior: Weights, logits: str, channels: int) -> str:
+    """The prototype of the likeliest code, in the descriptor's own units."""
+    table = prior["decoder.0.weight"].T
+    logits = b.op("Reshape", logits, [1, channels, len(table) // channels], name="code_logits")
+    firsts = np.arange(0, len(table), len(table) // channels)
+    code = b.op("Add", b.op("ArgMax", logits, axis=2, keepdims=0), firsts, name="code")
+    rows = b.op("Gather", table, code, name="code_rows")
+    x = b.op("MatMul", np.ones(channels), rows, name="code_sum")
+    matrix, bias = _layer(prior, "decoder.2")
+    return b.op("Gemm", b.silu(x), matrix * prior["unit"], bias * prior["unit"] + prior["centre"], name="prototype")
+
+
+def _actor_input(b: Builder, forecast: str, proprio: str) -> tuple[str, Array]:
+    """What the actor sees, less its zero padding, and the column in which it was trained to see each value."""
+    command = b.join("recovered", forecast, "heading")
+    vectors = np.vstack([_VECTORS, _DESCRIPTOR + _VECTORS])
+    heading_sin_cos = [2 * _DESCRIPTOR + 1, 2 * _DESCRIPTOR]  # swapped, so that it turns the other way
+    planar = np.vstack([vectors[:, :2], heading_sin_cos]).T
+    about_hips = np.eye(planar.shape[1])
+    for start in (0, len(_VECTORS)):
+        about_hips[start + _HIPS[:, None], start + _POINTS] -= 0.5
+    turned = b.op("MatMul", _into_pelvis_heading(b), b.op("MatMul", b.pick(command, planar), about_hips))
+
+    upright = b.pick(command, [*vectors[:, 2], _HEIGHT, _DESCRIPTOR + _HEIGHT])
+    proprio = b.flatten(b.pick(proprio, PROPRIO_LAGS))
+
+    # The order of training. Reordering the next layer's weights costs nothing; reordering its inputs would.
+    ends = np.cumsum([vectors.size, 2, 2, *INPUTS["offset"], _MASK, 3, len(PROPRIO_LAGS) * _PROPRIO])
+    local, heights, turn, offset, mask, _, rows = np.split(np.arange(ends[-1]), ends[:-1])
+    x, y, z = local.reshape(-1, 3).T
+    columns = np.hstack([x, turn[1], y, turn[0], z, heights, offset, mask, rows])
+    return b.join(b.flatten(turned), upright, "offset", "mask", proprio), columns
+
+
+def _into_pelvis_heading(b: Builder) -> str:
+    """The 2 × 2 rotation from the anchor frame into the heading of the recovered pelvis."""
+    twist = np.zeros((_DESCRIPTOR, 2))
+    twist[[0, 4], 0], twist[[1, 3], 1] = (1, 1), (1, -1)
+    # Beside its negative a vector has zero mean, so a layer norm gives it unit length in one operator.
+    both_ways = b.op("MatMul", "recovered", np.hstack([twist, -twist]))
+    cos_sin = b.op("LayerNormalization", both_ways, np.full(4, 0.5**0.5), epsilon=1e-12)
+    return b.pick(cos_sin, [[0, 1], [3, 0]])
+
+
+def _act(b: Builder, actor: Weights, x: str, columns: Array) -> None:
+    mean, gain = actor["mean"], (actor["var"] + 1e-3) ** -0.5
+    x = b.op("Clip", b.op("Mul", b.op("Sub", x, mean[columns]), gain[columns]), -8.0, 8.0)
+    for index in range(sum(name.startswith("body.") and name.endswith(".bias") for name in actor)):
+        matrix, bias = _layer(actor, f"body.{2 * index}")
+        if index == 0:
+            padding = np.delete(np.arange(len(mean)), columns)
+            matrix, bias = matrix[columns], bias + (-mean * gain).clip(-8, 8)[padding] @ matrix[padding]
+        x = b.silu(b.op("Gemm", x, matrix, bias, name=f"actor_{index}"))
+    matrix, bias = _layer(actor, "head")
+    joints = g1.JOINT_COUNT
+    b.op("Gemm", x, matrix[:, joints:], bias[joints:], name="velocity")
+    rest_rad = g1.DEFAULT_POSE_RAD + ACTION_SCALE_RAD * bias[:joints]
+    wanted = b.op("Gemm", x, ACTION_SCALE_RAD * matrix[:, :joints], rest_rad)
+    low_rad, high_rad = _target_range_rad()
+    b.op("Min", b.op("Max", wanted, low_rad), high_rad, name="target")
+
+
+def _target_range_rad() -> tuple[Array, Array]:
+    """Past each joint's limit by as much as asks for its full torque there."""
+    robot = build_robot()
+    low_rad, high_rad = np.array([robot.joint(name).range for name in g1.JOINT_NAMES]).T
+    reach_rad = g1.TORQUE_LIMIT_NM / g1.KP_NM_RAD
+    return low_rad - reach_rad, high_rad + reach_rad
