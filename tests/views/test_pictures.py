@@ -16,20 +16,10 @@ from teleop.errors import TeleopError
 from teleop.robot import g1
 from teleop.robot.meshes import CELL_M, thinned_mesh
 from teleop.robot.mujoco_model import build_model
-from teleop.robot.pictures import NoGraphicsError, Renderer, StickFigure, jpeg
+from teleop.robot.pictures import StickFigure, jpeg
 from teleop.robot.video import VideoWriter
 
 STANDING = np.r_[0, 0, g1.STANDING_PELVIS_HEIGHT_M, 1, 0, 0, 0, g1.DEFAULT_POSE_RAD]
-
-
-@pytest.fixture(scope="module")
-def renderer():
-    try:
-        renderer = Renderer()
-    except NoGraphicsError as error:
-        pytest.skip(str(error))
-    yield renderer
-    renderer.close()
 
 
 def robot_columns(picture):
@@ -84,10 +74,9 @@ def test_an_unknown_view_is_answered_with_the_known(renderer):
         renderer.render(STANDING, "top")
 
 
-def test_without_a_gl_driver_the_error_names_the_packages(tmp_path):
+def test_without_a_gl_driver_the_error_names_the_packages(no_gl):
     code = "from teleop.robot.pictures import Renderer; print('imported'); Renderer()"
-    no_driver = {**os.environ, "__EGL_VENDOR_LIBRARY_FILENAMES": str(tmp_path / "none.json")}
-    result = subprocess.run([sys.executable, "-c", code], env=no_driver, capture_output=True, text=True)
+    result = subprocess.run([sys.executable, "-c", code], env=os.environ | no_gl, capture_output=True, text=True)
     assert result.stdout == "imported\n"
     assert "NoGraphicsError" in result.stderr
     assert "libegl1 libgl1-mesa-dri" in result.stderr
@@ -105,6 +94,7 @@ def test_a_video_keeps_time_when_pictures_are_missed(tmp_path, monkeypatch):
     for time_s, grey in ((8.0, 40), (8.02, 0), (8.04, 80), (9.0, 120), (8.5, 0)):
         writer.add(np.full((48, 64, 3), grey, np.uint8), time_s)
     writer.close()
+    assert (writer.frames, writer.missed) == (3, 23)
     times_s, greys = zip(*frames_of(tmp_path / "run:1.mp4"), strict=True)
     assert times_s == pytest.approx((0, 0.04, 1))
     assert greys == pytest.approx((40, 80, 120), abs=4)

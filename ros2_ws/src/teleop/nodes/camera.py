@@ -63,7 +63,11 @@ class CameraNode(StackNode):
     def close(self) -> None:
         if self._video is not None:
             self._video.close()
-            self.say(f"Video: {self._video.path}" if self._video.started else "No video: the robot never started.")
+            frames, missed = self._video.frames, self._video.missed
+            busy = f" ({missed} of {frames + missed} frames missed: this computer was busy)" if missed else ""
+            self.say(
+                f"Video: {self._video.path}{busy}" if frames else "No video: the run ended before its first frame."
+            )
         if self._renderer is not None:
             self._renderer.close()
 

@@ -1,4 +1,4 @@
-"""The robot's meshes, thinned to a fifth of their faces for pictures and the console."""
+"""The robot's meshes, thinned to under a fifth of their faces for pictures and the console."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from teleop.record import Array
 
-CELL_M = 0.006  # about a pixel of the outside view
+CELL_M = 0.007  # two pixels of the outside view
 _STL_HEADER_BYTES = 84
 _STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attributes", "<u2")])
 

@@ -132,6 +132,7 @@ def jpeg(picture: Array, quality: int = 75) -> bytes:
 def _open_gl(width: int, height: int) -> Any:
     """EGL is loaded here and not through MUJOCO_GL, which would make `import mujoco` depend on it."""
     os.environ.setdefault("LP_NUM_THREADS", "0")  # Mesa's software renderer would otherwise take every core
+    os.environ.setdefault("LP_PERF", "no_mip_linear")  # and read the floor's texture twice a pixel
     try:
         from mujoco.egl import GLContext
 

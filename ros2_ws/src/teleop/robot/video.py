@@ -29,12 +29,12 @@ class VideoWriter:
             raise TeleopError(f"Cannot write the video {path}: {error.strerror}.") from error
         self._container = av.open(str(self.path), "w", "mp4", container_options=_CONTAINER_OPTIONS)
         self._stream = self._container.add_stream("h264", FPS, _ENCODER_OPTIONS, width=width, height=height)
-        self._first: int | None = None
-        self._latest = -1
+        self.frames, self._first, self._latest = 0, 0, -1
 
     @property
-    def started(self) -> bool:
-        return self._first is not None
+    def missed(self) -> int:
+        """Frames between the first and the latest for which no picture came."""
+        return self._latest + 1 - self._first - self.frames
 
     def wants(self, time_s: float) -> bool:
         """Whether a picture at this time would be a new frame."""
@@ -44,14 +44,15 @@ class VideoWriter:
         if not self.wants(time_s):
             return
         self._latest = _frame_at(time_s)
-        if self._first is None:
+        if not self.frames:
             self._first = self._latest
+        self.frames += 1
         frame = av.VideoFrame.from_ndarray(picture, "rgb24")
         frame.pts = self._latest - self._first
         self._container.mux(self._stream.encode(frame))
 
     def close(self) -> None:
-        if self.started:
+        if self.frames:
             self._container.mux(self._stream.encode())
         self._container.close()
         if not self.path.stat().st_size:

@@ -93,9 +93,9 @@ def _add_plot(gui: viser.GuiApi, title: str) -> viser.GuiUplotHandle:
 
 
 def _status_html(status: Status) -> str:
-    mode = html.escape(status.mode.replace("_", " ").capitalize())
+    mode = html.escape(str(status.mode).replace("_", " ").capitalize())
     robot = "simulation" if status.simulated else "robot"
-    return _paragraph(f'<b style="font-size:1.5em">{mode}</b> ({robot})<br>{html.escape(status.hint)}')
+    return _paragraph(f'<b style="font-size:1.5em">{mode}</b> ({robot})<br>{html.escape(str(status.hint))}')
 
 
 def _key(rgb: tuple[int, int, int], label: str) -> str:
