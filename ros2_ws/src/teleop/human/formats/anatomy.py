@@ -14,7 +14,8 @@ from teleop.record import Array
 
 # In leg lengths: the upper bone, the lower bone, and the width between the two limbs.
 TYPICAL = {LEG: (0.5, 0.5, 0.22), ARM: (0.34, 0.3, 0.42)}
-FOOT_LEGS, SKULL_LEGS = 0.16, 0.2
+FOOT_LEGS = 0.16
+SKULL_LEGS = 0.33  # the head joint is less far above the shoulders than this, and the crown is farther
 LONGEST_LIMB_BONES = 16
 SPINE_SHARES = (0.37, 0.6, 0.75)  # of the way from the hips to the shoulders, as in SMPL and the training clips
 
@@ -81,7 +82,12 @@ def _problem(rig: Rig, bones: Bones) -> str:
                 legs = rig.distance(a, b) / max(leg_length(rig, bones), 1e-12)
                 if a not in rig.lineage(b) or not 0.45 < legs / typical[0] < 1.8:
                     return f"{rig.names[a]!r} to {rig.names[b]!r} cannot be the {side} {upper} to {lower}"
-    return ""
+    return "the left arm is on the side of the right leg" if _is_crossed(rig, bones) else ""
+
+
+def _is_crossed(rig: Rig, bones: Bones) -> bool:
+    hips, shoulders = (rig.positions[:, [bones[f"{side}_{j}"] for side in SIDES]] for j in ("hip", "shoulder"))
+    return bool(dot(np.diff(hips, axis=1), np.diff(shoulders, axis=1)).mean() < 0)
 
 
 def _swapped(bones: Bones) -> Bones:
@@ -111,10 +117,11 @@ def _by_shape(rig: Rig) -> Bones:
     arms = _fit_limbs(rig, ARM, hands, leg)
     if not arms:
         return {}
+    arms = _swapped(arms) if _is_crossed(rig, legs | arms) else arms
     neck = rig.between(rig.fork(*upper), crown)[1:]
     shoulders = rig.positions[:, [arms["left_shoulder"], arms["right_shoulder"]]].mean(1)
-    rise = {bone: np.median(length(rig.positions[:, bone] - shoulders)) / leg for bone in neck[:-1] or neck}
-    return legs | arms | {"head": min(rise, key=lambda bone: abs(rise[bone] - SKULL_LEGS))}
+    low = [bone for bone in neck[:-1] if np.median(length(rig.positions[:, bone] - shoulders)) < SKULL_LEGS * leg]
+    return legs | arms | {"head": (low or neck[:1] or [crown])[-1]}
 
 
 def _extremities(rig: Rig, lengths: Array) -> list[int]:
@@ -134,7 +141,8 @@ def _fit_limbs(rig: Rig, limb: tuple[str, str, str], tips: list[int], leg: float
         top, middle, end = (one[index] for index in three)
         spans = np.array([rig.distances(top, middle), rig.distances(middle, end), rig.distances(top, other[three[0]])])
         spans = spans / max(leg, 1e-12) + 1e-3
-        return np.abs(np.log(spans.mean(1) / TYPICAL[limb])) @ (1, 1, 0.5) + 30 * spans[:2].std(1).sum()
+        skipped = three[2] - three[0] - 2  # as twist bones are
+        return np.abs(np.log(spans.mean(1) / TYPICAL[limb])) @ (1, 1, 0.5) + 30 * spans[:2].std(1).sum() + 0.2 * skipped
 
     best = min(combinations(range(min(len(one), len(other))), 3), key=misfit, default=())
     sides = zip(SIDES, (one, other), strict=True)
@@ -144,7 +152,7 @@ def _fit_limbs(rig: Rig, limb: tuple[str, str, str], tips: list[int], leg: float
 def _lesser_bones(rig: Rig, bones: Bones) -> Bones:
     shoulders = [bones[f"{side}_shoulder"] for side in SIDES]
     chest, middle = rig.fork(*shoulders), rig.positions[:, shoulders].mean(1)
-    necks = rig.lineage(bones["head"])[:-1] or [bones["head"]]
+    necks = rig.between(rig.fork(chest, bones["head"]), bones["head"])[1:-1] or [chest]
     found = {
         "pelvis": rig.fork(bones["left_hip"], bones["right_hip"]),
         "neck": min(necks[::-1], key=lambda bone: np.median(length(rig.positions[:, bone] - middle))),

@@ -70,5 +70,5 @@ def _read_layout(arrays: Any, options: ReadOptions) -> Reading:
         if all(mark in keys for mark in marks):
             return getattr(importlib.import_module(f"{__package__}.{module}"), function)(arrays, options)
     raise TeleopError(
-        f"its arrays {str(keys)[:200]} are not a human motion from teleop, AMASS, GVHMR, HY-Motion, Kimodo or HumanML3D."
+        f"its arrays {str(keys)[:200]} are no motion from teleop, AMASS, GVHMR, HY-Motion, Kimodo or HumanML3D."
     )

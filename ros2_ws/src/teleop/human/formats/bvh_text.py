@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from teleop.errors import TeleopError
-from teleop.human.formats.reading import check_frame_count, checked_frames
+from teleop.human.formats.reading import check_frame_count, checked_frames, read_lines
 from teleop.human.formats.rig import Rig
 from teleop.record import Array
 
@@ -65,18 +65,19 @@ def _step(bone: Bone, origin: Array, parent_axes: Array, columns: Array) -> tupl
 
 
 def parse(path: Path) -> Bvh:
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    motion = MOTION.search(text, endpos=MAX_HEADER_CHARACTERS)
-    if not motion:
-        raise TeleopError("it has no MOTION section with `Frames:` and `Frame Time:`. Is it a whole BVH file?")
-    check_frame_count(stated := int(motion[1]))
-    bones = _hierarchy(text[: motion.start()])
+    with path.open(encoding="utf-8-sig", errors="replace") as file:
+        text = file.read(MAX_HEADER_CHARACTERS)
+        if not (motion := MOTION.search(text)):
+            raise TeleopError("it has no MOTION section with `Frames:` and `Frame Time:`. Is it a whole BVH file?")
+        check_frame_count(stated := int(motion[1]))
+        bones = _hierarchy(text[: motion.start()])
+        lines = (text[motion.end() :] + file.readline()).splitlines() + read_lines(file)
     channels = sum(len(bone.channels) for bone in bones)
-    lines = text[motion.end() :].replace(",", ".").rstrip("\0\x1a").splitlines()
     values = _rows(lines, channels, first_line=text.count("\n", 0, motion.end()) + 1)
     if len(values) < stated - 1:  # some exporters count one frame too many
         raise TeleopError(f"it is cut short: it states {stated} frames and holds {len(values)}.")
     values = checked_frames(values, "MOTION", channels)
+    _check_no_frame_is_lost(values)
     _make_positions_absolute(bones, values)
     return Bvh(bones, values, _number(motion[2]))
 
@@ -118,10 +119,11 @@ def _number(word: str) -> float:
 
 
 def _rows(lines: list[str], channels: int, first_line: int) -> Array:
+    reason = ""
     if not any(map(str.strip, lines)):
         return np.empty((0, channels))
     try:
-        values = np.loadtxt(lines, ndmin=2, comments=None)
+        values = np.loadtxt((line.replace(",", ".") for line in lines), ndmin=2, comments=None)
         if values.shape[1] == channels:
             return values
     except ValueError as error:
@@ -130,6 +132,13 @@ def _rows(lines: list[str], channels: int, first_line: int) -> Array:
         if (count := len(line.split())) not in (0, channels):
             raise TeleopError(f"line {number} has {count} values for {channels} channels. Is the file cut short?")
     raise TeleopError(f"its MOTION section is not all numbers: {reason[:200]}")
+
+
+def _check_no_frame_is_lost(values: Array) -> None:
+    """Capture software writes zeros while it has no performer. Played, they would throw the body to the origin."""
+    after_a_pose = np.flatnonzero(~values[1:].any(1))
+    if (sudden := np.abs(values[after_a_pose]).max(1) > 30).any():
+        raise TeleopError(f"frame {after_a_pose[sudden][0] + 1} is all zeros. Fill the gaps or cut them out.")
 
 
 def _make_positions_absolute(bones: list[Bone], values: Array) -> None:

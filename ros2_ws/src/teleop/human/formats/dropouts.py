@@ -16,7 +16,7 @@ def is_tracked(poses: Array) -> Array:
     poses = np.where(np.abs(poses) < 1e9, poses, np.nan)
     positions, quaternions = poses[:, :3], poses[:, 3:]
     tracked = (np.abs(length(quaternions) - 1) < 0.1) & (length(positions) > 0)
-    identity = ~quaternions[:, 1:].any(1)
+    identity = length(quaternions[:, 1:]) == 0
     # A hand may really be unturned, but then it gets there gradually.
     snaps = (identity[1:] != identity[:-1]) & (np.abs(dot(quaternions[1:], quaternions[:-1])) < 0.985)
     return tracked & ~identity if (snaps & tracked[1:] & tracked[:-1]).any() else tracked

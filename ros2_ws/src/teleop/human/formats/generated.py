@@ -14,7 +14,7 @@ from teleop.human.formats.placement import place
 from teleop.human.formats.reading import Reading, checked_frames, choose_fps
 from teleop.human.formats.smpl import OFFSETS_M, SEGMENT_JOINTS, T_POSE_AXES, stated_fps
 from teleop.human.formats.t_pose import OUTWARD, level_feet
-from teleop.human.skeleton import JOINT, JOINTS
+from teleop.human.skeleton import JOINT, JOINTS, PARENTS, SEGMENT
 from teleop.record import Array
 
 KIMODO_FPS, HUMANML3D_FPS, HUMANML3D_FEATURES = 30.0, 20.0, 263
@@ -66,7 +66,7 @@ def _only_sample(values: Array, dimensions: int) -> Array:
 
 
 def _decode(features: Array) -> Array:
-    """Each row starts with the root's half-turn and step to the next row, its height, and the joints as it sees them."""
+    """A row starts with the root's half-turn and step to the next row, its height, and the joints as it sees them."""
     half_turns, steps = features[:-1, 0], features[:-1, 1] + 1j * features[:-1, 2]
     facing = np.exp(2j * np.cumsum(np.r_[0, half_turns]))  # the floor is the complex plane x + iz
     root = np.cumsum(np.r_[0, steps] * facing)
@@ -78,28 +78,37 @@ def _decode(features: Array) -> Array:
 
 
 def _frames_from_positions(positions: Array) -> Array:
-    at = dict(zip(JOINTS, positions.swapaxes(0, 1), strict=True))
+    t_pose = OFFSETS_M.copy()
+    for joint, parent in enumerate(PARENTS[1:], 1):
+        t_pose[joint] += t_pose[parent]
+    # Bones lean in the T-pose too: the neck forward, the toes down and out.
+    frames = _bone_frames(positions) @ _bone_frames(t_pose).swapaxes(1, 2) @ T_POSE_AXES
+    hands = [_hand_frame(positions, frames[:, SEGMENT["chest"]], side) for side in OUTWARD]
+    return np.concatenate([frames[:, :3], np.stack(hands, axis=1), frames[:, 3:]], axis=1)
 
-    def trunk(left: Array, bottom: str, top: str) -> Array:
-        """Square to `left`, and leaning from the line between two joints as the T-pose does."""
-        lean = OFFSETS_M[JOINT[top]] @ T_POSE_AXES
-        return frame_from_left(left, at[top] - at[bottom]) @ frame_from_left(np.eye(3)[1], lean).T
 
-    pelvis = trunk(at["left_hip"] - at["right_hip"], "pelvis", "spine1")
-    chest = trunk(at["left_collar"] - at["right_collar"], "spine3", "neck")
-    head = trunk(across(chest[..., 1], unit(at["head"] - at["neck"])), "neck", "head")
-    hands, feet = [], []
-    for side, outward in OUTWARD.items():
-        upper, lower = (
-            unit(at[f"{side}_elbow"] - at[f"{side}_shoulder"]),
-            unit(at[f"{side}_wrist"] - at[f"{side}_elbow"]),
-        )
-        # The elbow's hinge is the back of the hand. A straight arm shows no hinge, and takes the untwisted one.
-        untwisted = swing(chest[..., 2], outward * chest[..., 1], upper)
-        hands.append(frame_from_left(outward * lower, outward * np.cross(lower, upper) + 0.3 * untwisted))
-        shin, foot = at[f"{side}_knee"] - at[f"{side}_ankle"], at[f"{side}_toe"] - at[f"{side}_ankle"]
-        left = unit(np.cross(unit(shin), unit(foot)) + 0.1 * pelvis[..., 1])
-        feet.append(
-            frame_from_left(left, np.cross(unit(foot), left) - 0.45 * unit(foot))
-        )  # the toe lies below the ankle
-    return np.stack([pelvis, chest, head, *hands, *feet], axis=1)
+def _bone_frames(positions: Array) -> Array:
+    """Frames that the pelvis, chest, head and feet carry."""
+    hips, collars = _toward(positions, "right_hip", "left_hip"), _toward(positions, "right_collar", "left_collar")
+    neck = _toward(positions, "neck", "head")
+    frames = [
+        frame_from_left(hips, _toward(positions, "pelvis", "spine1")),
+        frame_from_left(collars, _toward(positions, "spine3", "neck")),
+        frame_from_left(across(collars, neck), neck),
+    ]
+    for side in OUTWARD:
+        shin, foot = (_toward(positions, f"{side}_ankle", f"{side}_{end}") for end in ("knee", "toe"))
+        frames.append(frame_from_left(across(np.cross(shin, foot) + 0.1 * hips, foot), foot))
+    return np.stack(frames, axis=-3)
+
+
+def _hand_frame(positions: Array, chest: Array, side: str) -> Array:
+    """The elbow's hinge is the back of the hand. A straight arm shows no hinge, and takes the untwisted one."""
+    upper = _toward(positions, f"{side}_shoulder", f"{side}_elbow")
+    lower = _toward(positions, f"{side}_elbow", f"{side}_wrist")
+    untwisted = swing(chest[..., 2], OUTWARD[side] * chest[..., 1], upper)
+    return frame_from_left(OUTWARD[side] * lower, OUTWARD[side] * np.cross(lower, upper) + 0.3 * untwisted)
+
+
+def _toward(positions: Array, start: str, end: str) -> Array:
+    return unit(positions[..., JOINT[end], :] - positions[..., JOINT[start], :])

@@ -25,7 +25,7 @@ class ReadOptions:
     handedness: str | None = _option(str, "of the file's axes: right, or left as in Unity")
     units: str | None = _option(str, f"the file's unit of length: {', '.join(UNITS_M)}")
     head_height_m: float | None = _option(float, "the standing height of the performer's head joint (base of skull)")
-    bone_map: Path | None = _option(Path, "a YAML file with lines such as `left_wrist: Bone_17`")
+    bone_map: Path | None = _option(Path, "a YAML file with lines such as `left_wrist: Bone_17`")  # noqa: RUF009
 
     def __post_init__(self) -> None:
         for name, valid in (("up_axis", UP_AXES), ("handedness", ("right", "left")), ("units", tuple(UNITS_M))):

@@ -1,6 +1,7 @@
 """From a body in a file's own axes and units to a clip: upright, in metres, on the floor."""
 
 import numpy as np
+from scipy.ndimage import grey_opening, uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from teleop.errors import TeleopError
@@ -27,6 +28,7 @@ HEAD_RANGES_M = {
     **dict.fromkeys((UNITS_M["in"], CMU_UNIT_M, UNITS_M["dm"], UNITS_M["ft"]), (1.25, 1.9)),
 }
 TYPICAL_HEAD_HEIGHT_M = 1.55
+LONGEST_JUMP_S, LEVEL_M, LOWEST_STEP_M = 1.0, 0.015, 0.1
 ABOVE_FLOOR_M = np.array(
     [0.015 if name.endswith("toe") else 0.06 if name.endswith("ankle") else 0.04 for name in JOINTS]
 )
@@ -42,14 +44,21 @@ def place(positions: Array, frames: Array, fps: float, kind: str, usual_up: str,
     unit_m, notes = _choose_unit(head_height, options)
     world_from_file = WORLD_FROM_FILE[up_axis]
     positions_m = (positions.reshape(-1, 3) @ (unit_m * world_from_file.T)).reshape(positions.shape)
-    turns = Rotation.from_matrix((world_from_file @ frames).reshape(-1, 3, 3))
-    orientations = turns.as_quat(scalar_first=True).reshape(len(frames), -1, 4)
+    orientations = _quaternions(world_from_file @ frames)
     if _opens_with_calibration_pose(positions_m):
         positions_m[0], orientations[0] = positions_m[1], orientations[1]
         notes += ("frame 0 is a calibration pose, and was replaced by frame 1",)
-    positions_m[..., 2] -= np.percentile((positions_m[..., 2] - ABOVE_FLOOR_M).min(1), 20)
+    positions_m[..., 2] -= _floor_m(positions_m, fps, from_video=kind == "gvhmr")[:, None]
     clip = Clip(positions_m, continuous(orientations), fps, head_height * unit_m)
     return Reading(clip, kind, up_axis, unit_m, notes=notes)
+
+
+def _floor_m(positions_m: Array, fps: float, from_video: bool) -> Array:
+    """Capture floors slope, and height from a video drifts: the floor follows the feet, but not up a jump or a step."""
+    lowest_m, window = (positions_m[..., 2] - ABOVE_FLOOR_M).min(1), 1 + 2 * round(LONGEST_JUMP_S * fps / 2)
+    floor_m = uniform_filter1d(grey_opening(lowest_m, window), window)
+    uneven = LEVEL_M < np.ptp(floor_m) < (np.inf if from_video else LOWEST_STEP_M)
+    return floor_m if uneven else np.full_like(lowest_m, np.percentile(lowest_m, 20))
 
 
 def continuous(quaternions: Array) -> Array:
@@ -75,6 +84,14 @@ def find_up_axis(positions: Array, usual: str) -> str:
         f"the performer may be standing along {tallest} or lying down with {usual} up, and no floor is at 0. "
         f"Say which way is up with {hint('up_axis')}."
     )
+
+
+def _quaternions(frames: Array) -> Array:
+    try:
+        turns = Rotation.from_matrix(frames.reshape(-1, 3, 3))
+    except ValueError as error:
+        raise TeleopError("some of its frames are not a pose: joints coincide, or rotations are empty.") from error
+    return turns.as_quat(scalar_first=True).reshape(len(frames), -1, 4)
 
 
 def _check_is_person(positions: Array) -> None:

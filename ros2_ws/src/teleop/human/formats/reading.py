@@ -1,6 +1,8 @@
 """A clip, and what the reader understood about its file."""
 
 from dataclasses import dataclass, field
+from itertools import islice
+from typing import TextIO
 
 import numpy as np
 
@@ -28,6 +30,14 @@ def check_size(size_bytes: int, what: str) -> None:
         raise TeleopError(f"{what} {size_bytes >> 20} MiB; the limit is {MAX_BYTES >> 20}. Split the recording.")
 
 
+def read_lines(file: TextIO) -> list[str]:
+    """Stops as soon as there are too many, with room for a header and a blank line after each frame."""
+    lines = list(islice(file, most := 2 * MAX_FRAMES + 100))
+    if len(lines) == most:
+        raise TeleopError(f"it has more lines than the limit of {MAX_FRAMES} frames allows. Split the recording.")
+    return lines
+
+
 def check_frame_count(frames: int) -> None:
     if frames > MAX_FRAMES:
         raise TeleopError(f"it has {frames} frames; the limit is {MAX_FRAMES}. Split the recording.")
@@ -45,13 +55,14 @@ def checked_frames(values: object, name: str, *shape: int) -> Array:
         wanted = " × ".join(["frames", *("N" if size < 0 else str(size) for size in shape)])
         raise TeleopError(f"`{name}` should be numbers, {wanted}, but is {array.dtype} with shape {array.shape}.")
     check_frame_count(len(array))
-    bad = ~np.isfinite(array).all(axis=tuple(range(1, array.ndim)))
+    array = array.astype(np.float64, copy=False)
+    bad = ~(np.abs(array) < 1e12).all(axis=tuple(range(1, array.ndim)))
     if bad.any():
         raise TeleopError(
             f"`{name}` is NaN or infinite in {bad.sum()} of {len(bad)} frames, first in frame {bad.argmax()}. "
             "Fill the gaps or cut them out, and export it again."
         )
-    return array.astype(np.float64, copy=False)
+    return array
 
 
 def choose_fps(stated_fps: float | None, options: ReadOptions) -> float:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 
 from teleop.errors import TeleopError
+from teleop.human.formats.geometry import dot, length
 from teleop.human.formats.options import ReadOptions, hint
 from teleop.human.formats.placement import WORLD_FROM_FILE, place
 from teleop.human.formats.reading import Reading, checked_frames, choose_fps
@@ -26,6 +27,7 @@ OFFSETS_M = (
 SEGMENT_JOINTS = [
     JOINT[j] for j in ("pelvis", "spine3", "head", "left_wrist", "right_wrist", "left_ankle", "right_ankle")
 ]
+FEET = [JOINT[name] for name in JOINTS if name.endswith(("ankle", "toe"))]
 T_POSE_AXES = WORLD_FROM_FILE["y"].T  # the T-pose faces +z with y up
 # The pelvis is this far from the translation, whichever way the body is turned.
 PELVIS_SMPL_H_M, PELVIS_SMPL_X_M = (0, -0.22, 0.03), (0, -0.35, 0.01)
@@ -75,6 +77,16 @@ def _joined(root: Array, body: Array) -> Array:
     return np.hstack([root, body])
 
 
+def _stature(pelvis_m: Array, feet_m: Array, fps: float) -> float:
+    """The performer's size beside our skeleton's: the one at which a planted foot does not slide."""
+    span = min(max(round(0.1 * fps), 1), len(pelvis_m) - 1)
+    travel_m, swings_m = pelvis_m[span:] - pelvis_m[:-span], feet_m[:-span] - feet_m[span:]
+    swing_m = swings_m[np.arange(len(travel_m)), length(swings_m - travel_m[:, None]).argmin(1)]
+    planted = length(swing_m - travel_m) < 0.25 * length(travel_m)
+    doubt_m2 = 0.01 * span  # a performer who hardly steps stays average
+    return (dot(swing_m, travel_m)[planted].sum() + doubt_m2) / (dot(swing_m, swing_m)[planted].sum() + doubt_m2)
+
+
 def _play(poses: Array, pelvis_m: Array, fps: float, kind: str, usual_up: str, options: ReadOptions) -> Reading:
     if poses.shape[1] not in (66, 72, 156, 165) or len(poses) != len(pelvis_m):
         raise TeleopError(
@@ -83,8 +95,9 @@ def _play(poses: Array, pelvis_m: Array, fps: float, kind: str, usual_up: str, o
         )
     vectors = poses[:, : 3 * len(JOINTS)].reshape(len(poses), -1, 3).swapaxes(0, 1)
     rotations = Rotation.from_rotvec(vectors.reshape(-1, 3)).as_matrix().reshape(len(JOINTS), -1, 3, 3)
-    positions_m = np.repeat(pelvis_m[:, None], len(JOINTS), axis=1)
+    body_m = np.zeros((len(poses), len(JOINTS), 3))
     for joint, parent in enumerate(PARENTS[1:], 1):
-        positions_m[:, joint] = positions_m[:, parent] + rotations[parent] @ OFFSETS_M[joint]
+        body_m[:, joint] = body_m[:, parent] + rotations[parent] @ OFFSETS_M[joint]
         rotations[joint] = rotations[parent] @ rotations[joint]
+    positions_m = pelvis_m[:, None] + _stature(pelvis_m, body_m[:, FEET], fps) * body_m
     return place(positions_m, rotations[SEGMENT_JOINTS].swapaxes(0, 1) @ T_POSE_AXES, fps, kind, usual_up, options)

@@ -12,7 +12,7 @@ from scipy.spatial.transform import Rotation
 from teleop.human.clip import Clip
 from teleop.human.formats.anatomy import Bones
 from teleop.human.formats.geometry import Z, across, degrees_between, frame_from_left, length, snapped, swing, unit
-from teleop.human.formats.names import ARM, LEG, SIDES
+from teleop.human.formats.names import LEG, SIDES
 from teleop.human.formats.rig import Rig
 from teleop.human.skeleton import JOINT, SEGMENT
 from teleop.record import Array
@@ -24,8 +24,8 @@ PLANTED_M, PLANTED_M_S, PLANTED_TILT_DEGREES = 0.015, 0.25, 40
 def segment_bones(rig: Rig, bones: Bones) -> list[int]:
     """The bone that turns each of skeleton.SEGMENTS."""
     chest = rig.fork(bones["left_shoulder"], bones["right_shoulder"])
-    ends = (bones[f"{side}_{joint}"] for joint in ("wrist", "ankle") for side in SIDES)
-    return [bones["pelvis"], chest, bones["head"], *ends]
+    hands, feet = [bones[f"{side}_wrist"] for side in SIDES], [bones[f"{side}_ankle"] for side in SIDES]
+    return [bones["pelvis"], chest, bones["head"], *hands, *feet]
 
 
 def standing_axes(rig: Rig, bones: Bones) -> Array | None:
@@ -82,7 +82,7 @@ def _hand(rig: Rig, bones: Bones, side: str, standing: Array | None, snap_degree
 
 def _elbow_fold(rig: Rig, bones: Bones, side: str, along: Array) -> Array:
     """In the T-pose the elbow folds toward the thumb. Where the arm's bones share their axes, that fixes the hand's."""
-    shoulder, elbow, wrist = (bones[f"{side}_{joint}"] for joint in ARM)
+    shoulder, elbow, wrist = bones[f"{side}_shoulder"], bones[f"{side}_elbow"], bones[f"{side}_wrist"]
     upper = unit(rig.positions[:, elbow] - rig.positions[:, shoulder])
     lower = unit(rig.positions[:, wrist] - rig.positions[:, elbow])
     from_arm = rig.seen_from(shoulder, across(lower, upper))

@@ -61,7 +61,10 @@ def _in_order(table: Table, options: ReadOptions) -> tuple[Array, Array]:
     steps_s = np.diff(table.times[rows]) / per_second
     if (broken := (steps_s < -LONGEST_STEP_BACK_S) | (steps_s > LONGEST_PAUSE_S)).any():
         at = broken.argmax()
-        raise TeleopError(f"its clock jumps by {steps_s[at]:g} s after {table.times[rows[at]]:.15g}. Split it there.")
+        raise TeleopError(
+            f"its clock jumps from {table.times[rows[at]]:.15g} to {table.times[rows[at + 1]]:.15g}. "
+            "Split the file there, or remove its thousands separators."
+        )
     return (times - times[0]) / per_second, table.poses[rows[first]]
 
 
