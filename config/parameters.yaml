@@ -4,8 +4,26 @@ stack:
   robot:
     type: text
     default: sim
-    choices: [sim]
-    description: The robot to drive.
+    choices: [sim, hil, g1]
+    description: MuJoCo in lockstep, MuJoCo behind Unitree's protocol, or a real G1.
+  interface:
+    type: text
+    default: ""
+    description: For robot:=g1, the network interface that is wired to the robot.
+  unitree_domain:
+    type: integer
+    default: -1
+    bounds: [-1, 232]
+    description: The robot's DDS domain; -1 for Unitree's own, which are 0 for a G1 and 1 for its simulation.
+  hands:
+    type: text
+    default: none
+    choices: [none, dex3, inspire, brainco]
+    description: The robot's hands; only dex3 is simulated.
+  camera:
+    type: text
+    default: ""
+    description: The address of the robot's camera stream, or its /dev/video device.
   model:
     type: path
     default: ""

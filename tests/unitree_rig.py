@@ -7,6 +7,9 @@ import subprocess
 import sys
 import time
 
+import psutil
+
+from launching import Launch
 from teleop.robot.unitree import dds
 from teleop.robot.unitree.hil_settings import Console
 
@@ -52,3 +55,75 @@ class Network(contextlib.ExitStack):
 
     def until(self, condition, timeout_s=30):
         return wait_for(lambda: condition(truth := self.console.truth()) and truth, timeout_s)
+
+
+class Rehearsal(Network):
+    """A launch on the simulated G1, and the person beside it."""
+
+    def __init__(self, name="demo", **arguments):
+        super().__init__()
+        self.run = self.enter_context(Launch(name, **{"robot": "hil", "unitree_domain": self.domain} | arguments))
+        self.callback(lambda: [process.kill() for process in self.watchdogs()])
+
+    @property
+    def status(self):
+        return self.run.watcher.status
+
+    def watchdogs(self):
+        mine = {"watchdog", f"--domain={self.domain}"}
+        return [process for process in psutil.process_iter(["cmdline"]) if mine <= set(process.info["cmdline"] or ())]
+
+    def process(self, name):
+        if name == "watchdog":
+            return self.watchdogs()[0]
+        if name == "hil":
+            return next(process for process in self.run.processes() if "hil" in process.cmdline())
+        return self.run.node("unitree_bridge" if name == "bridge" else name)
+
+    def ready(self):
+        self.run.until(lambda: "then press start" in self.status.hint and self.status.calibrated, 120)
+
+    def press_until(self, button, *modes):
+        """A press is refused while the robot sways, and a person then presses again."""
+        deadline_s = time.monotonic() + 30
+        while self.status.mode not in modes:
+            assert time.monotonic() < deadline_s, self.status
+            self.set(press=button)
+            time.sleep(0.3)
+
+    def balance(self):
+        self.ready()
+        self.press_until("start", "releasing", "damping", "ramping")
+        self.set(gantry="down")
+        self.run.reaches("holding", 30)
+        self.press_until("a", "standing")
+
+    def engage(self):
+        if self.status.mode not in ("standing", "stopped"):
+            self.balance()
+        self.set(gantry="off")
+        self.press_until("x", "engaging", "engaged")
+        self.run.reaches("engaged", 30)
+        return self
+
+    def stands(self, seconds=2.5):
+        """It leaves the operator, stays up, and does not go back by itself."""
+        self.run.until(lambda: self.status.mode in ("paused", "stopped"), 2)
+        end_s = time.monotonic() + seconds
+        while (truth := self.truth()).now_s < end_s:
+            assert truth.stiff and truth.pelvis_m[2] > 0.6 and not self.status.following, self.status
+
+    @contextlib.contextmanager
+    def damped_within(self, limit_s, words="", hold_s=0.7):
+        """The motors are damped so soon after the block begins, and stay so after it has ended."""
+        assert self.truth().stiff, self.status
+        start_s = time.monotonic()
+        yield
+        truth = self.until(lambda truth: not truth.stiff, 5)
+        assert truth.least_kd == 8
+        print(f"damped after {truth.softened_s - start_s:.3f} s of {limit_s:.2f}: {words}")
+        assert 0 < truth.softened_s - start_s < limit_s
+        self.run.until(lambda: words in self.status.hint, 5)
+        if hold_s:
+            time.sleep(hold_s)
+            assert self.truth().stiffened_s < start_s

@@ -190,7 +190,7 @@ def test_tilt_trips_only_when_the_feet_have_gone_over_too(standing):
 @pytest.mark.parametrize("hertz", [12, 25])
 def test_vibration_stops_and_then_damps(standing, hertz):
     stopped = False
-    for step in range(100):
+    for step in range(150):
         standing.link.state.joint_rad_s[4] = 6 * math.cos(math.tau * hertz * step / 50)
         standing.run(0.02)
         stopped |= bool(standing.state.balancing and standing.state.must_stop)

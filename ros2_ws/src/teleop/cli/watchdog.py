@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 
 from teleop.realtime import Interrupts, raise_priority, ticks
 from teleop.robot.unitree import dds
@@ -19,7 +18,7 @@ def run(arguments: argparse.Namespace) -> int:
     """Asked to end, it first sees the robot damped."""
     interrupts = Interrupts()
     watchdog = Watchdog(dds.Bus(arguments.interface, arguments.domain))
-    print(f"The watchdog is on {arguments.interface}, domain {arguments.domain}.", file=sys.stderr, flush=True)
+    print(f"The watchdog is on {arguments.interface}, domain {arguments.domain}.", flush=True)
     raise_priority(30)
     for _ in ticks(PERIOD_S):  # nothing in here prints: the terminal may be gone, or blocked
         watchdog.tick()

@@ -2,12 +2,13 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
 from teleop.control.command import Command
 from teleop.control.model_file import RATE_HZ, ModelInfo
-from teleop.control.modes import Request
+from teleop.control.modes import Request, Status
 from teleop.control.safety import AT_REST, RAMP_S, SILENT, STIFF, Phase, Safety
 from teleop.control.safety_rules import SILENCE_S, Rules
 from teleop.record import Array
@@ -100,8 +101,16 @@ class Bridge:
             return "Standing. Support the robot, then press select (or Ctrl-C a second time): it will go limp."
         step = _NEXT_STEP[safety.phase] if safety.phase is not Phase.BALANCING or safety.reason else ""
         if safety.phase in (*AT_REST, Phase.HOLDING):
-            step = safety.refusal or step
+            step = "" if safety.exiting else safety.refusal or step
         return " ".join(dict.fromkeys(filter(None, (safety.reason or safety.findings.warning, step))))
+
+    def status(self, of_policy: Status) -> Status:
+        """The policy's own while it is in charge, with whatever the bridge has to add."""
+        safety = self.safety
+        if safety.phase is not Phase.BALANCING:
+            reason = "bridge" if safety.reason else "none"
+            return replace(of_policy, mode=str(safety.phase), hint=self.hint, following=False, reason=reason)
+        return replace(of_policy, hint=self.hint if safety.must_stop else f"{of_policy.hint} {self.hint}".strip())
 
     def _aim(self, now_s: float) -> Array:
         if self.safety.phase is not Phase.BALANCING:

@@ -4,6 +4,8 @@ from teleop.control.modes import Mode, Reason, Status
 from teleop.human.descriptor_layout import Descriptor, Problem
 from teleop.robot.state import RobotState
 
+# The policy's view. The bridge adds its own, which it can give even with no robot and no policy, for topics.STATUS.
+POLICY_STATUS = "/teleop/policy_status"
 _FOLLOWING = {
     Mode.ENGAGING: "Blending to your pose. Hold still.",
     Mode.ENGAGED: "The robot follows you.",
@@ -26,7 +28,7 @@ _PROBLEMS = {
 def describe_status(state: RobotState, mode: Mode, reason: Reason, operator: Descriptor | None) -> Status:
     return Status(
         mode=mode.name.lower(),
-        hint=_FOLLOWING.get(mode) or _WHY.get(reason, "") + _next_step(state, mode, operator),
+        hint=_FOLLOWING.get(mode) or _WHY.get(reason, "") + _next_step(mode, operator),
         following=mode.follows,
         calibrated=operator is not None and operator.head_height_m > 0,
         simulated=state.simulated > 0,
@@ -34,9 +36,7 @@ def describe_status(state: RobotState, mode: Mode, reason: Reason, operator: Des
     )
 
 
-def _next_step(state: RobotState, mode: Mode, operator: Descriptor | None) -> str:
-    if state.must_stop:
-        return "The robot has stopped and is still balancing. Hang it on its gantry."
+def _next_step(mode: Mode, operator: Descriptor | None) -> str:
     if operator is None:
         return "Waiting for an operator."
     if operator.problem:

@@ -1,67 +1,127 @@
-"""The simulated robot, in lockstep with the policy."""
+"""What every bridge node does, and the one for the simulated robot, in lockstep with the policy."""
 
 import time
 from collections import deque
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
+import msgspec
 from rclpy.executors import SingleThreadedExecutor
+from std_msgs.msg import String
 
 from teleop.control import topics
+from teleop.control.bridge import Bridge
 from teleop.control.command import Command
 from teleop.control.model_file import RATE_HZ
-from teleop.control.modes import Request
+from teleop.control.modes import Request, Status
 from teleop.control.network import Network
-from teleop.nodes.base import StackNode
-from teleop.robot.simulation import Simulation
+from teleop.control.safety import Phase
+from teleop.control.status import POLICY_STATUS
+from teleop.nodes.base import LATCHED, StackNode
+from teleop.robot.hands import hands_named
+from teleop.robot.link import Link
+from teleop.robot.simulated_link import SimulatedLink
+from teleop.robot.state import RobotState
 
 TICK_S = 1 / RATE_HZ
-COMMAND_DELAY_S = 0.005
+_REPEAT_S = 0.05
+_SLOW_FACTOR, _SLOW_NOTICE_EVERY_S = 0.9, 30.0
 
 
-class BridgeNode(StackNode):
+class LinkedNode(StackNode):
+    """Publishes the robot's state, and the one status that people see."""
+
+    def connect(self, link: Link, phase: Phase) -> None:
+        self.bridge = Bridge(link, Network(Path(self.setting("model"))).info, phase)
+        self.publish_state, self._publish_status = self.writer(topics.STATE), self.status_writer()
+        self._policy_status = self._status = Status()
+        self._loop_s = self._sample_age_s = 0.0
+        self.create_subscription(String, POLICY_STATUS, self._on_policy_status, LATCHED)
+
+    def _on_policy_status(self, message: String) -> None:
+        with suppress(msgspec.DecodeError):
+            self._policy_status = msgspec.json.decode(message.data, type=Status)
+
+    def stamp(self, state: RobotState, realtime_factor: float) -> None:
+        health = self.bridge.health
+        state.winding_c, state.battery_percent = health.winding_c, health.battery_percent or 0
+        state.loop_s, state.sample_age_s, state.realtime_factor = self._loop_s, self._sample_age_s, realtime_factor
+
+    def time_answer(self, command: Command, sent_s: float) -> None:
+        now_s = time.monotonic()
+        self._loop_s, self._sample_age_s = now_s - sent_s, now_s - command.capture_s if command.capture_s else 0
+
+    def show(self, status: Status) -> None:
+        if status != self._status:
+            self._status = status
+            self._publish_status(status)
+
+    def status(self) -> Status:
+        return self.bridge.status(self._policy_status)
+
+
+class BridgeNode(LinkedNode):
+    """Starts armed and standing. The safety machine runs on the simulation's clock."""
+
     def __init__(self) -> None:
         super().__init__("bridge")
-        info = Network(Path(self.setting("model"))).info
-        self._simulation = Simulation()
-        self._simulation.set_gains(info.kp_nm_rad, info.kd_nm_s_rad)
-        self._command: Command | None = None
-        self._balancing = True
-        self._publish = self.writer(topics.STATE)
-        self.reader(topics.COMMAND, self._on_command)
+        link = SimulatedLink(hands_named(self.setting("hands")))
+        self.connect(link, Phase.BALANCING)
+        self._simulation, self._command, self._raising = link.simulation, Command(), False
+        self._spinner, self._answered_s = SingleThreadedExecutor(), deque[float](maxlen=2 * RATE_HZ)
+        self._notice_s = 4.0  # the other nodes' start-up slows the first seconds
+        self.reader(topics.COMMAND, lambda command: setattr(self, "_command", command))
         self.on_request(self._on_request)
 
-    def _on_command(self, command: Command) -> None:
-        self._command = command
-
     def _on_request(self, request: Request) -> None:
-        if request is Request.EMERGENCY_STOP:
-            self._balancing = False
-            self._simulation.set_gains(np.zeros(29), np.full(29, 8.0))
+        self.bridge.request(request, self._simulation.data.time)
+        if request in (Request.ARM, Request.EMERGENCY_STOP):
+            self._raising = request is Request.ARM
 
     def spin(self) -> None:
-        executor = SingleThreadedExecutor()
-        executor.add_node(self)
-        answered_s: deque[float] = deque(maxlen=2 * RATE_HZ)
-        tick, due_s, loop_s, age_s = 0, time.monotonic(), 0.0, 0.0
-        while self.running:
-            state = self._simulation.read()
-            state.tick, state.balancing, state.loop_s, state.sample_age_s = tick, self._balancing, loop_s, age_s
-            state.realtime_factor = (
-                (len(answered_s) - 1) * TICK_S / (answered_s[-1] - answered_s[0]) if len(answered_s) > 10 else 1
-            )
-            sent_s = time.monotonic()
-            while self.running and (self._command is None or self._command.tick != tick):
-                self._publish(state)
-                executor.spin_once(TICK_S)
-            if self._command is None:
-                return
-            now_s = time.monotonic()
-            answered_s.append(now_s)
-            loop_s = now_s - sent_s if tick else 0
-            age_s = now_s - self._command.capture_s if self._command.capture_s else 0
-            self._simulation.advance(COMMAND_DELAY_S)
-            self._simulation.aim(self._command.target_rad)
-            self._simulation.advance(TICK_S - COMMAND_DELAY_S)
-            tick, due_s = tick + 1, max(due_s + TICK_S, now_s - TICK_S)
+        self._spinner.add_node(self)
+        due_s = time.monotonic()
+        while self.running and (state := self.bridge.observe(self._simulation.data.time)) and self._ask(state):
+            self._step(state.time_s)
+            self.show(self.status())
+            due_s = max(due_s + TICK_S, self._answered_s[-1] - TICK_S)
             time.sleep(max(0, due_s - time.monotonic()))
+
+    def _ask(self, state: RobotState) -> bool:
+        """Repeats the state until it is answered. False if the run ended first."""
+        self.stamp(state, self._realtime_factor())
+        sent_s = repeat_s = time.monotonic()
+        while self.running and self._command.tick != state.tick:
+            if time.monotonic() >= repeat_s:
+                self.publish_state(state)
+                repeat_s = time.monotonic() + _REPEAT_S
+            self._spinner.spin_once(_REPEAT_S)
+        if self._answered_s:  # the first answer waited for the policy to start
+            self.time_answer(self._command, sent_s)
+        self._answered_s.append(time.monotonic())
+        return self.running
+
+    def _realtime_factor(self) -> float:
+        answered_s = self._answered_s
+        factor = (len(answered_s) - 1) * TICK_S / (answered_s[-1] - answered_s[0]) if len(answered_s) > 10 else 1
+        if factor < _SLOW_FACTOR and self._simulation.data.time >= self._notice_s:
+            self._notice_s = self._simulation.data.time + _SLOW_NOTICE_EVERY_S
+            self.say(f"This computer runs the simulation at {factor:.0%} of real time.")
+        return factor
+
+    def _step(self, now_s: float) -> None:
+        simulation = self._simulation
+        self.bridge.accept(self._command, now_s)
+        simulation.step(TICK_S, lambda: self.bridge.tick(now_s))
+        self._raising &= self.bridge.safety.phase is not Phase.BALANCING
+        if self._raising:  # in place of a gantry, and of the presses that follow the first
+            simulation.reset()
+            simulation.data.time = now_s + TICK_S
+            self.bridge.request(Request.ARM, now_s)
+
+    def status(self) -> Status:
+        status, safety = super().status(), self.bridge.safety
+        if self._raising:
+            return replace(status, hint="Standing the robot up.")
+        return replace(status, hint=f"{safety.reason} Call /teleop/arm to go on.") if safety.reason else status

@@ -11,5 +11,6 @@ if __name__ == "__main__":
     signal.signal(signal.SIGINT, lambda *_: sys.exit(0))  # Ctrl-C during the imports is no failure
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)  # a killed launch leaves no node behind
     from teleop.nodes.base import run_node
+    from teleop.nodes.lifeline import outlasting_the_bridge
 
-    run_node(pkgutil.resolve_name(sys.argv[1]))
+    run_node(outlasting_the_bridge(pkgutil.resolve_name(sys.argv[1])))

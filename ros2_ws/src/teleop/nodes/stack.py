@@ -1,10 +1,13 @@
 """The launch description that every launch file shares."""
 
 import logging
+import os
 import secrets
+import signal
 import socket
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 import launch.logging
 from launch import Action, LaunchContext, LaunchDescription
@@ -16,10 +19,12 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from teleop.errors import FAILURE_PREFIX, TeleopError
+from teleop.nodes import hardware
 from teleop.nodes.arguments import Argument, Value, declared
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
 from teleop.paths import default_model
 
+_LAST_EXIT_S = 10.0  # after the bridge's, on hardware
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
@@ -41,7 +46,7 @@ class _Run:
     def __init__(self, source: str, arguments: list[Argument], views: str) -> None:
         self.arguments, self._source, self._views = arguments, source, views
         self._alive: dict[Action, str] = {}
-        self._failed = False
+        self._failed = self._hardware = False
         self._claim: socket.socket | None = None
 
     def start(self, context: LaunchContext) -> list[Action]:
@@ -50,17 +55,23 @@ class _Run:
         try:
             settings = {each.name: each.parse(context.launch_configurations[each.name]) for each in self.arguments}
             domain, self._claim = claim_domain()
+            settings |= hardware.link_settings(settings, domain)
         except TeleopError as error:
             self._fail(str(error))
             raise
         if domain != wanted_domain():
             print(f"Another launch has ROS domain {wanted_domain()}; this one uses ROS_DOMAIN_ID={domain}.", flush=True)
-        settings |= {"run_key": float(secrets.randbits(52)), "views": self._views}
+        drawn = [view for view in self._views.replace(",", " ").split() if view != "head" or not settings["camera"]]
+        settings |= {"run_key": float(secrets.randbits(52)), "views": " ".join(drawn)}
         settings["model"] = settings["model"] or str(default_model())
         environment = {"ROS_DOMAIN_ID": str(domain), **_ONE_THREAD}
         if settings["ros_network"] == "host":
             environment |= loopback_environment()
+        self._hardware = settings["robot"] != "sim"
+        environment |= hardware.ENVIRONMENT if self._hardware else {}
         self._alive = {_node(kind, settings, environment): name for name, kind in self._nodes(settings).items()}
+        if settings["robot"] == "hil":
+            self._alive[hardware.simulated_g1(settings, environment)] = "hil"
         return [
             RegisterEventHandler(OnProcessIO(on_stdout=self._show, on_stderr=self._show)),
             RegisterEventHandler(OnProcessExit(on_exit=self._on_exit)),
@@ -73,7 +84,12 @@ class _Run:
             names.append("console")
         if settings["views"] or settings["save_video"]:
             names.append("camera")
-        return {"source": self._source} | {name: f"teleop.nodes.{name}:{name.title()}Node" for name in names}
+        if settings["camera"]:
+            names.append("relay")
+        if settings.get("record"):
+            names.append("recorder")
+        kinds = {"source": self._source} | {name: f"teleop.nodes.{name}:{name.title()}Node" for name in names}
+        return kinds | ({"bridge": hardware.BRIDGE} if self._hardware else {})
 
     def _show(self, event: ProcessIO) -> None:
         if event.action not in self._alive:
@@ -92,7 +108,18 @@ class _Run:
             self._fail(f"The {name} node died (exit status {event.returncode}).")
         if self._failed and not self._alive:
             raise TeleopError("a node failed")  # only an exception makes a launch exit non-zero
+        if self._hardware and "bridge" in self._alive.values():
+            self._signal(signal.SIGHUP, "bridge")  # it ends the run once the robot is damped
+            return []
+        if self._hardware:
+            context.asyncio_loop.call_later(_LAST_EXIT_S, self._signal, signal.SIGKILL)
         return [] if context.is_shutdown else [EmitEvent(event=Shutdown(reason=f"the {name} node ended"))]
+
+    def _signal(self, number: int, only: str = "") -> None:
+        for process, name in self._alive.items():
+            if only in ("", name) and process.process_details:
+                with suppress(ProcessLookupError):
+                    os.kill(process.process_details["pid"], number)
 
     def _fail(self, message: str) -> None:
         """Only the first cause is shown: several nodes may meet the same one."""
@@ -109,4 +136,5 @@ def _node(kind: str, settings: dict[str, Value], environment: dict[str, str]) ->
         parameters=[{name: ParameterValue(value, value_type=type(value)) for name, value in settings.items()}],
         additional_env=environment,
         output={"both": "log"},
+        **({} if settings["robot"] == "sim" else hardware.PROCESS_OPTIONS),
     )

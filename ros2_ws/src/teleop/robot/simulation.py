@@ -1,5 +1,7 @@
 """The G1 in MuJoCo, behind its joint servos."""
 
+from collections.abc import Callable
+
 import mujoco
 import numpy as np
 
@@ -9,6 +11,7 @@ from teleop.robot.hands import DEX3_JOINT_NAMES
 from teleop.robot.mujoco_model import build_model
 from teleop.robot.state import RobotState
 
+COMMAND_DELAY_S = 0.005
 _ROOT_QPOS, _ROOT_QVEL = 7, 6
 
 
@@ -40,6 +43,12 @@ class Simulation:
 
     def advance(self, seconds: float) -> None:
         mujoco.mj_step(self.model, self.data, round(seconds / self.model.opt.timestep))
+
+    def step(self, seconds: float, command: Callable[[], None]) -> None:
+        """One period of lockstep control. `command` acts a little way into it, as on a real link."""
+        self.advance(COMMAND_DELAY_S)
+        command()
+        self.advance(seconds - COMMAND_DELAY_S)
 
     def read(self) -> RobotState:
         state, data = RobotState(), self.data

@@ -23,3 +23,5 @@ class RobotState(Record):
     loop_s = Scalar()  # from sending the previous state to receiving its command
     sample_age_s = Scalar()  # of the operator sample behind that command, on arrival; 0 if there was none
     grip = Vector(2)  # of the left and right hand as measured, from open (0) to closed (1); 0 without hands
+    winding_c = Scalar()  # of the hottest motor
+    battery_percent = Scalar()  # 0 while unknown
