@@ -52,9 +52,26 @@ def rotate(q: Array, x: float, y: float, z: float) -> tuple[float, float, float]
 
 
 @njit(cache=True)
+def transform(pose: Array, point: tuple[float, float, float]) -> tuple[float, float, float]:
+    """A point through a 4 × 4 transform."""
+    x, y, z = point
+    return (
+        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
+        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
+        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+    )
+
+
+@njit(cache=True)
 def turn_xy(angle_rad: float, x: float, y: float) -> tuple[float, float]:
     cos, sin = math.cos(angle_rad), math.sin(angle_rad)
     return cos * x - sin * y, sin * x + cos * y
+
+
+@njit(cache=True)
+def at_most(length: float, x: float, y: float) -> tuple[float, float]:
+    scale = length / max(length, math.hypot(x, y))
+    return x * scale, y * scale
 
 
 @njit(cache=True)

@@ -1,4 +1,4 @@
-"""The control path's topics. Each carries a std_msgs/Float64MultiArray with an empty layout: an envelope, then a record."""
+"""The control path's topics. Each is a std_msgs/Float64MultiArray with no layout: an envelope, then a record."""
 
 import struct
 from dataclasses import dataclass

@@ -16,17 +16,15 @@ _CORNERS_M = g1.SOLE_CORNERS_M
 
 
 class Odometry:
-    """Takes what touches the floor to stand still. Unlike a summed velocity, that cannot drift while the robot stands."""
+    """Takes what touches the floor to stand still. So, unlike a summed velocity, it cannot drift at rest."""
 
     def __init__(self) -> None:
         self.position_m = np.zeros(3)
-        self._kinematics = Kinematics()
         self._corners = np.zeros((2 * len(_CORNERS_M), 4))  # from the pelvis in world axes, then a weight
 
-    def update(self, orientation_wxyz: Array, joint_rad: Array, velocity_m_s: Array, dt_s: float) -> None:
+    def update(self, robot: Kinematics, orientation_wxyz: Array, velocity_m_s: Array, dt_s: float) -> None:
         """`velocity_m_s` is the policy's estimate, in the heading frame."""
-        self._kinematics.pose(joint_rad)
-        left, right = map(self._kinematics.link_to_pelvis, g1.FOOT_LINKS)
+        left, right = map(robot.link_to_pelvis, g1.FOOT_LINKS)
         _update(orientation_wxyz, left, right, velocity_m_s, dt_s, self._corners, self.position_m)
 
 
@@ -53,9 +51,7 @@ def _sole_corners(pelvis: Array, left: Array, right: Array) -> Array:
     corners, lowest_m = np.empty((2 * len(_CORNERS_M), 4)), np.inf
     for k, corner in enumerate(corners):
         foot, (x, y, z) = (left if k < len(_CORNERS_M) else right), _CORNERS_M[k % len(_CORNERS_M)]
-        for axis in range(3):
-            corner[axis] = foot[axis, 0] * x + foot[axis, 1] * y + foot[axis, 2] * z + foot[axis, 3]
-        corner[0], corner[1], corner[2] = rot.rotate(pelvis, corner[0], corner[1], corner[2])
+        corner[0], corner[1], corner[2] = rot.rotate(pelvis, *rot.transform(foot, (x, y, z)))
         lowest_m = min(lowest_m, corner[2])
     for corner in corners:
         corner[3] = math.exp((lowest_m - corner[2]) / _CONTACT_M)
