@@ -46,6 +46,14 @@ class Policy:
         self._compare(state, orientation, cue)
         return self._answer(state, cue)
 
+    def start_engaged(self, state: RobotState, operator: Descriptor) -> None:
+        """For scoring a simulated robot that was put in the operator's pose: no checks, no blend, one world."""
+        self._restart(0.0)
+        self._odometry, self._request = Odometry(), None
+        self.supervisor.start_engaged(operator, state.time_s)
+        self._feed(state, state.orientation_wxyz, operator)
+        self._started = True
+
     def _restart(self, heading_rad: float) -> None:
         self.supervisor = Supervisor(heading_rad, self._recovered)
         self._travel, self._trim, self._started = Travel(), Trim(), False

@@ -59,6 +59,12 @@ class Supervisor:
         elif request in (Request.STOP, Request.EMERGENCY_STOP):
             self._stop(now_s, Reason.ASKED)
 
+    def start_engaged(self, operator: Descriptor, now_s: float) -> None:
+        """Only for `Policy.start_engaged`."""
+        self.mode, self.waiting, self._usable_s = Mode.ENGAGED, False, now_s
+        self.guide.go_to(operator, now_s, 0.0)
+        self.guide.advance(now_s)
+
     def _engage(self, now_s: float) -> None:
         """A refused request is forgotten: the robot must not start later, when nobody expects it."""
         operator = self.operator
