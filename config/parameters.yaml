@@ -43,6 +43,10 @@ stack:
     default: ""
     output: true
     description: Write the run report to this JSON file.
+  record:
+    type: path
+    default: ""
+    description: Record the run as a rosbag2 in this folder, which must be new or empty.
   save_video:
     type: path
     default: ""
@@ -73,6 +77,10 @@ file:
   motion:
     type: path
     description: The motion file to play.
+replay:
+  bag:
+    type: path
+    description: The folder that record:= wrote.
 headset:
   host:
     type: text
