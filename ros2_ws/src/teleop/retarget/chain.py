@@ -36,6 +36,7 @@ STATE = np.dtype(
         ("hinge_axis", "f8", 3),
         ("freedom", "f8"),  # 0 for a planted foot, which gives way to nothing
         ("job", "f8"),
+        ("deepest_m", "f8"),  # the worst overlap met so far
         ("line", "f8", 3),
         ("angles_rad", "f8", 7),
         ("origins_m", "f8", (7, 3)),
@@ -90,8 +91,24 @@ def miss_m(state: Any) -> Vec:
 
 
 @helper
-def begin_step(state: Any, damping: float, for_place: float, for_turn: float, for_plane: float) -> None:
-    """Start the equations with the tip's place and turn and the limb's plane, each with its weight."""
+def aim_at_tip(state: Any) -> None:
+    """Make the tip's present pose its goal."""
+    store(state.line, ZERO)
+    store(state.goal_m, vec(state.tip_m))
+    for column in range(4):
+        state.goal_turn[column] = state.tip_turn[column]
+
+
+@helper
+def begin_step(state: Any) -> None:
+    for row in range(7):
+        for column in range(8):
+            state.normal[row, column] = 0.0
+
+
+@helper
+def ask_of_tip(state: Any, damping: float, for_place: float, for_turn: float, for_plane: float) -> None:
+    """Add the equations for the tip's place and turn and the limb's plane, each with its weight."""
     rows, line = state.rows, vec(state.line)
     for joint in range(8):
         if joint == 7:
@@ -111,7 +128,7 @@ def begin_step(state: Any, damping: float, for_place: float, for_turn: float, fo
             total = damping if row == column else 0.0
             for equation in range(7):
                 total += rows[equation, row] * rows[equation, column]
-            state.normal[row, column] = total
+            state.normal[row, column] += total
 
 
 @helper

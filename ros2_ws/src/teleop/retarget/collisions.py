@@ -8,13 +8,13 @@ from teleop.retarget.geometry import ARMS, HINGE
 from teleop.retarget.sew import ease
 from teleop.retarget.vectors import Vec, dot, helper, length, minus, nearest_points, quat, step, turn, unit, vec
 
-CLEARANCE_M = 0.012
+CLEARANCE_M = 0.015
 _WEIGHT = 900.0
 _FIRST_ARM = ARMS.start
 
 
 @helper
-def _overlap(capsules: Array, placed: Array, own: int, other: int) -> tuple[float, Vec, Vec]:
+def _overlap(capsules: Array, placed: Array, own: int, other: int, outward: Vec) -> tuple[float, Vec, Vec]:
     """How far a capsule is inside another's clearance, where, and which way is out."""
     a, b = placed[own], placed[other]
     apart = minus(vec(a.middle_m), vec(b.middle_m))
@@ -24,7 +24,14 @@ def _overlap(capsules: Array, placed: Array, own: int, other: int) -> tuple[floa
     apart, touch_m = minus(on_own, on_other), capsules[own].radius_m + capsules[other].radius_m + CLEARANCE_M
     if dot(apart, apart) >= touch_m**2:
         return 0.0, on_own, apart
-    return touch_m - length(apart), on_own, unit(apart)
+    # Deep inside, the nearest way out swings about with every millimetre. Leaning it to the limb's side steadies it.
+    depth_m = touch_m - length(apart)
+    return depth_m, on_own, unit(step(apart, outward, depth_m))
+
+
+@helper
+def _outward(limb: Any, state: Any) -> Vec:
+    return turn(quat(state.base_turn), (0.0, 1.0 if limb.root_m[1] > 0 else -1.0, 0.0))
 
 
 @helper
@@ -49,11 +56,11 @@ def place_hand_at_goal(limb: Any, state: Any, capsules: Array, placed: Array) ->
 @helper
 def clear_goal(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Array, other_hand: int) -> bool:
     """Move a palm's goal most of the way out of the body, so that the hand need not twist to get clear."""
-    hand, before_m = limb.capsules[1] - 1, vec(state.goal_m)
+    hand, before_m, outward = limb.capsules[1] - 1, vec(state.goal_m), _outward(limb, state)
     for pair in range(limb.pairs[0], limb.pairs[1]):
         other = pairs[pair, 1]
         if pairs[pair, 0] == hand and (capsules[other].limb < _FIRST_ARM or other == other_hand):
-            depth_m, _, out = _overlap(capsules, placed, hand, other)
+            depth_m, _, out = _overlap(capsules, placed, hand, other, outward)
             if depth_m > 0:
                 push_m = _soften(depth_m)[0] * (0.35 if other == other_hand else 0.7)
                 store(state.goal_m, step(vec(state.goal_m), out, push_m))
@@ -64,17 +71,24 @@ def clear_goal(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Arr
 @helper
 def keep_sole_above_floor(limb: Any, state: Any, capsules: Array, placed: Array) -> None:
     """An ankle at its limit tilts the foot, which then stands on its edge or heel."""
-    for sole in range(limb.capsules[1] - 2, limb.capsules[1]):
+    for sole in range(limb.capsules[1] - (0 if limb.is_arm else 2), limb.capsules[1]):
         state.goal_m[2] = max(state.goal_m[2], state.tip_m[2] - _lowest_m(capsules[sole], placed[sole]))
 
 
 @helper
-def ask_for_clearance(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Array) -> None:
+def ask_for_clearance(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Array, spare_m: float) -> bool:
+    """Add an equation for each overlap that uses more than `spare_m` of the clearance, and say if there was one."""
+    outward, found = _outward(limb, state), False
     for pair in range(limb.pairs[0], limb.pairs[1]):
         own, other = pairs[pair, 0], pairs[pair, 1]
-        depth_m, at_m, out = _overlap(capsules, placed, own, other)
-        if depth_m > 0:
-            soft_m, slope = _soften(depth_m)
+        depth_m, at_m, out = _overlap(capsules, placed, own, other, outward)
+        if depth_m > spare_m:
+            found = True
+            soft_m, slope = _soften(depth_m - spare_m)
+            # An arm can swivel clear and keep its palm in place; a hand or a leg cannot.
+            if own == limb.capsules[1] - 1 or not limb.is_arm:
+                state.deepest_m = max(state.deepest_m, soft_m * state.freedom)
             share = 0.6 if capsules[other].limb >= _FIRST_ARM else 1.0  # the other arm gives way too
             weight = _WEIGHT * slope * state.freedom
             ask_to_move(state, capsules[own].link, at_m, out, share * soft_m / slope, weight)
+    return found

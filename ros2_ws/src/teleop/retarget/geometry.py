@@ -22,6 +22,7 @@ LIMB = np.dtype(
     [
         ("first", "i8"),  # of its joints, in Unitree's order
         ("joints", "i8"),
+        ("is_arm", "i8"),
         ("offset_m", "f8", (7, 3)),  # each joint in the link before
         ("mount", "f8", (7, 4)),
         ("axis", "f8", (7, 3)),
@@ -84,7 +85,7 @@ def _joints(side: str, part: str) -> slice:
 
 def _idealise(limb: np.void) -> None:
     offsets_m, mounts = limb["offset_m"], Rotation.from_quat(limb["mount"][: HINGE + 1], scalar_first=True)
-    is_arm = limb["joints"] == 7
+    is_arm = limb["is_arm"] = limb["joints"] == 7
     end = 5 if is_arm else 4  # the wrist's or the ankle's pitch joint
     on_axis_m = offsets_m[1] * limb["axis"][0]
     upper_m = mounts[1].inv().apply(offsets_m[1] - on_axis_m) + offsets_m[2] + offsets_m[3]

@@ -1,8 +1,4 @@
-"""Each frame's four limbs: the ideal solution, then a fixed number of corrections on the real joints.
-
-The first corrections weigh the tip's place and turn, the limb's plane and collisions against each other. The last
-ones are about the tip's place alone, and make it exact.
-"""
+"""Each frame's four limbs: the ideal solution, then a fixed number of corrections."""
 
 from typing import Any
 
@@ -10,17 +6,13 @@ import numpy as np
 
 from teleop.record import Array
 from teleop.retarget import chain, collisions
+from teleop.retarget.corrections import CLEAR, MEND, SOLVE, correct, get_clear, make_exact
 from teleop.retarget.geometry import ARMS, HINGE, LEGS, geometry
 from teleop.retarget.sew import ease, solve_ideal, unease
 from teleop.retarget.targets import Targets
-from teleop.retarget.vectors import clamp, helper, kernel, length, quat, step, vec
+from teleop.retarget.vectors import helper, kernel, quat, vec
 
-# What to do with a limb: solve it from its target alone, put the tip of a given pose back on target, or leave it.
-SOLVE, MEND, HOLD = range(3)
-_STEPS = (3, 6)  # legs, arms
-_EXACT_STEPS = 3
-_PLACE, _TURN, _PLANE = 300.0, 10.0, 2.0  # one over the error that each is allowed, in metres or radians
-_MADE_EXACT_M = 0.003  # a larger miss was forced by a collision or a limit, and stays
+_STEPS = (4, 6)  # legs, arms
 _FIRST_ARM = ARMS.start
 
 
@@ -57,46 +49,22 @@ def _start_pair(limbs: Array, states: Array, capsules: Array, placed: Array, pai
 
 
 @helper
-def _correct(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Array) -> None:
-    # The damping stands in for the curvature that Gauss-Newton leaves out, which grows with the miss.
-    damping = 1 + 0.05 * _PLACE**2 * length(chain.miss_m(state))
-    if state.job == SOLVE:
-        chain.begin_step(state, damping, _PLACE, _TURN, _PLANE * state.freedom)
-    else:
-        chain.begin_step(state, damping, _PLACE, _TURN * (1 - state.freedom), 0.0)
-    collisions.ask_for_clearance(limb, state, capsules, placed, pairs)
-    chain.take_step(limb, state)
-
-
-@helper
-def _make_exact(limb: Any, state: Any, capsules: Array, placed: Array) -> None:
-    miss_m = chain.miss_m(state)
-    forced = clamp(length(miss_m) / _MADE_EXACT_M - 1, 0.0, 2.0) / 2
-    chain.store(state.goal_m, step(vec(state.goal_m), miss_m, -forced * forced * (3 - 2 * forced)))
-    for _ in range(_EXACT_STEPS):
-        if limb.joints == 6:
-            collisions.keep_sole_above_floor(limb, state, capsules, placed)
-        if length(chain.miss_m(state)) < 1e-8:
-            break
-        chain.begin_step(state, 0.3, _PLACE, _TURN * (1 - state.freedom), 0.0)
-        chain.take_step(limb, state)
-        chain.pose_limb(limb, state, capsules, placed)
-
-
-@helper
 def _correct_pair(limbs: Array, states: Array, capsules: Array, placed: Array, pairs: Array, first: int) -> None:
     """Both limbs step from the same picture of the body, so that a mirrored pose gets the mirrored answer."""
     for index in range(first, first + 2):
+        states[index].deepest_m = 0.0
         chain.pose_limb(limbs[index], states[index], capsules, placed)
-    for _ in range(_STEPS[first // 2]):
+    for _ in range(_STEPS[first // 2] if min(states[first].job, states[first + 1].job) <= MEND else 0):
         for index in range(first, first + 2):
-            if states[index].job != HOLD:
-                _correct(limbs[index], states[index], capsules, placed, pairs)
+            if states[index].job <= MEND:
+                correct(limbs[index], states[index], capsules, placed, pairs)
         for index in range(first, first + 2):
             chain.pose_limb(limbs[index], states[index], capsules, placed)
     for index in range(first, first + 2):
-        if states[index].job != HOLD:
-            _make_exact(limbs[index], states[index], capsules, placed)
+        if states[index].job <= MEND:
+            make_exact(limbs[index], states[index], capsules, placed)
+        elif states[index].job == CLEAR:
+            get_clear(limbs[index], states[index], capsules, placed, pairs)
 
 
 @helper
@@ -135,7 +103,8 @@ def _solve(
             base = states[_FIRST_ARM * capsules[capsule].link]
             chain.place_capsule(capsules[capsule], placed[capsule], vec(base.base_m), quat(base.base_turn))
         for first in range(0, 4, 2):
-            _start_pair(limbs, states, capsules, placed, pairs, first)
+            if min(states[first].job, states[first + 1].job) <= MEND:
+                _start_pair(limbs, states, capsules, placed, pairs, first)
             for index in range(first, first + 2):
                 if states[index].job != SOLVE:
                     _load(limbs[index], states[index], angles_rad[frame])

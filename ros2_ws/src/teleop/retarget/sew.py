@@ -32,7 +32,7 @@ _POLE_SHIFT = 0.35
 @helper
 def ease(limb: Any, bend_rad: float) -> tuple[float, float, float, float]:
     """For a bend that may run past straight: the hinge's angle, the telescope's length, and the slope of each."""
-    from_rad, sign = EASE_FROM_RAD[limb.joints - 6], limb.bend_sign
+    from_rad, sign = EASE_FROM_RAD[limb.is_arm], limb.bend_sign
     if bend_rad >= from_rad:
         return limb.straight_rad + sign * bend_rad, 0.0, sign, 0.0
     width_rad, past_rad = from_rad - STRAIGHTEST_RAD, from_rad - bend_rad
@@ -44,7 +44,7 @@ def ease(limb: Any, bend_rad: float) -> tuple[float, float, float, float]:
 
 @helper
 def unease(limb: Any, angle_rad: float) -> float:
-    from_rad, bend_rad = EASE_FROM_RAD[limb.joints - 6], limb.bend_sign * (angle_rad - limb.straight_rad)
+    from_rad, bend_rad = EASE_FROM_RAD[limb.is_arm], limb.bend_sign * (angle_rad - limb.straight_rad)
     if bend_rad >= from_rad:
         return bend_rad
     width_rad = from_rad - STRAIGHTEST_RAD
@@ -53,7 +53,7 @@ def unease(limb: Any, angle_rad: float) -> float:
 
 @helper
 def _bend_to_span(limb: Any, distance_m: float) -> float:
-    upper_m, lower_m, from_rad = limb.bones_m[0], limb.bones_m[1], EASE_FROM_RAD[limb.joints - 6]
+    upper_m, lower_m, from_rad = limb.bones_m[0], limb.bones_m[1], EASE_FROM_RAD[limb.is_arm]
     cosine = (distance_m**2 - upper_m**2 - lower_m**2) / (2 * upper_m * lower_m)
     if cosine <= math.cos(from_rad):
         return math.acos(max(cosine, -0.9))
@@ -86,7 +86,7 @@ def _solve_root(limb: Any, state: Any, x: Vec, z: Vec) -> None:
 @helper
 def _solve_end(limb: Any, state: Any, x: Vec, y: Vec, z: Vec) -> None:
     """The wrist's or ankle's angles, from the lower link's axes in the hand or foot."""
-    if limb.joints == 7:
+    if limb.is_arm:
         state.angles_rad[4] = math.atan2(-y[2], z[2])
         state.angles_rad[5] = math.asin(clamp(x[2], -1.0, 1.0))
         state.angles_rad[6] = math.atan2(-x[1], x[0])
