@@ -23,6 +23,7 @@ EXTRAS = {
         "hypothesis",
         "import-linter",
         "matplotlib>=3.7",
+        "mink>=1.3,<2",
         "mypy",
         "playwright",
         "pytest",
