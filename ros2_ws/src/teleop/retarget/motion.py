@@ -1,11 +1,13 @@
 """A person's motion as the G1's."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from teleop.errors import TeleopError
 from teleop.human.clip import Clip
+from teleop.human.skeleton import JOINTS, SEGMENTS
 from teleop.record import Array
 from teleop.retarget.arrays import continuous, dot, norm
 from teleop.retarget.corrections import SOLVE
@@ -51,3 +53,11 @@ def retarget(clip: Clip) -> RobotMotion:
     error_m = norm(tips[..., :3] - targets.tips_m)[:, ARMS, 0]
     error_rad = 2 * np.arccos(np.minimum(abs(dot(tips[..., 3:], targets.tip_turns)), 1))[:, ARMS, 0]
     return RobotMotion(qpos, clip.fps, targets.contacts, error_m, error_rad)
+
+
+@cache
+def warm_up() -> None:
+    """Compile the solver or load it from the cache, so that timing a clip times only the clip."""
+    positions_m, turns = np.ones((2, len(JOINTS), 3)), np.tile([1.0, 0, 0, 0], (2, len(SEGMENTS), 1))
+    for has_body in (True, False):
+        retarget(Clip(positions_m, turns, 30.0, 1.5, has_body))

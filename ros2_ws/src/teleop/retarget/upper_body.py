@@ -7,7 +7,22 @@ import numpy as np
 from teleop.human.clip import Clip
 from teleop.human.skeleton import JOINT, ROBOT_HEAD_HEIGHT_M, SEGMENT
 from teleop.record import Array
-from teleop.retarget.arrays import SIDES, X, Y, Z, about, blur, compose, heading, norm, saturate, smoothstep, turn, unit
+from teleop.retarget.arrays import (
+    SIDES,
+    X,
+    Y,
+    Z,
+    about,
+    blur,
+    compose,
+    dot,
+    heading,
+    norm,
+    saturate,
+    smoothstep,
+    turn,
+    unit,
+)
 from teleop.retarget.feet import Feet, pose_feet
 from teleop.retarget.geometry import ARMS, LEGS, geometry
 from teleop.retarget.targets import Targets, assemble, palms, resting_elbow_axes
@@ -96,7 +111,10 @@ def _base_without_lag(desired: Array, fps: float) -> Array:
 def _step_after(base: Array, fps: float) -> Feet:
     """The feet take turns to step to where the base will be, and stay put while it does."""
     frames, period, swing = len(base), max(3, round(_STEP_S * fps)), max(2, round(_SWING_S * fps))
-    homes = base[:, None] + turn(about(Z, base[:, 2])[:, None], geometry().limbs["root_m"][LEGS] * Y - 0.02 * X)
+    facing = about(Z, base[:, 2])
+    sideways_m_s = abs(dot(np.diff(base * (1, 1, 0), axis=0, prepend=base[:1] * (1, 1, 0)), turn(facing, Y))) * fps
+    wider_m = np.minimum(0.5 * _STEP_S * blur(sideways_m_s, 0.2, fps), 0.15)[:, None] * SIDES  # or the legs would cross
+    homes = base[:, None] + turn(facing[:, None], (geometry().limbs["root_m"][LEGS] + wider_m) * Y - 0.02 * X)
     moves, lift_m = np.zeros((frames + swing + 1, 2, 3)), np.zeros((frames + swing + 1, 2))
     shares, standing = np.arange(swing + 1) / swing, homes[0].copy()
     progress, arc_m = np.diff(smoothstep(shares), prepend=0)[:, None], _STEP_HEIGHT_M * (4 * shares * (1 - shares)) ** 2
