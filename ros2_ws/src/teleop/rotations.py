@@ -69,8 +69,13 @@ def turn_xy(angle_rad: float, x: float, y: float) -> tuple[float, float]:
 
 
 @njit(cache=True)
-def at_most(length: float, x: float, y: float) -> tuple[float, float]:
-    scale = length / max(length, math.hypot(x, y))
+def length(vector: Array) -> float:
+    return math.sqrt(vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2)
+
+
+@njit(cache=True)
+def at_most(longest: float, x: float, y: float) -> tuple[float, float]:
+    scale = longest / max(longest, math.hypot(x, y))
     return x * scale, y * scale
 
 

@@ -12,6 +12,7 @@ VERBS = {
     "demo": "run the simulated robot with a procedural operator",
     "inspect": "say what a motion file holds",
     "retarget": "convert motion files to G1 joint angles",
+    "bench": "time a whole control step",
     "latency": "measure each hop's delay and the wrists' lag in a recorded bag",
     "hil": "run the simulated G1 that speaks Unitree's protocol, or work its remote and gantry",
     "watchdog": "damp the motors if the bridge falls silent; run it on the robot's own computer",

@@ -81,11 +81,16 @@ class Policy:
         """Finds where the robot falls short of the operator, for the next step."""
         self._kinematics.pose(state.joint_rad)
         self._odometry.update(self._kinematics, orientation, self.network.outputs["velocity"], TICK_S)
-        self._travel.update(cue, self._recovered, self._odometry.position_m, waiting=self.supervisor.waiting)
-        if not self.supervisor.waiting:
-            self._trim.update(cue, self._travel.offset_m, self._kinematics, orientation, TICK_S)
-        elif self.supervisor.mode is Mode.STOPPED:
+        if self.supervisor.mode in (Mode.STANDING, Mode.STOPPED):
+            self._travel.forget()
             self._trim.release(TICK_S)
+            return
+        if self.supervisor.waiting:
+            head_m = rot.rotate(orientation, *self._kinematics.landmark_m("head"))
+            self._travel.hold(cue, self._odometry.position_m + head_m)
+        else:
+            self._travel.follow(cue, self._recovered, self._odometry.position_m)
+        self._trim.update(cue, self._travel.offset_m, self._kinematics, orientation, TICK_S)
 
     def _answer(self, state: RobotState, cue: Descriptor) -> Command:
         supervisor, command = self.supervisor, Command()

@@ -6,6 +6,7 @@ from teleop.human.skeleton import HIPS
 from teleop.record import Array
 
 LONGEST_M = 0.5  # as in training
+WAITING_M = 0.08  # enough to hold a lean; a paused robot does not walk on to where the operator had got
 _HIPS_AT = POINTS_AT + 3 * HIPS
 
 
@@ -13,20 +14,28 @@ class Travel:
     """Never leaks: leg odometry does not drift at rest, so no real move has to be forgotten."""
 
     def __init__(self) -> None:
-        self.offset_m = (0.0, 0.0)  # in the robot's world
-        self._last: tuple[bool, float, float] | None = None
+        self.forget()
 
-    def update(self, cue: Descriptor, recovered: Array, robot_m: Array, *, waiting: bool) -> None:
-        """Call after the network has run on `cue`. A robot that is `waiting` has nowhere to go."""
+    def forget(self) -> None:
+        self.offset_m = (0.0, 0.0)  # in the robot's world
+        self._compared, self._gap_m = "", (0.0, 0.0)
+
+    def follow(self, cue: Descriptor, recovered: Array, pelvis_m: Array) -> None:
+        """Call after the network has run on `cue`."""
         on_pelvis, (x, y, heading_rad) = cue.on_pelvis, cue.anchor.tolist()
         if not on_pelvis:  # a nod is no step: follow the hips that the codebook infers
             left_x, left_y, _, right_x, right_y = recovered[_HIPS_AT : _HIPS_AT + 5].tolist()
             hips_x, hips_y = rot.turn_xy(heading_rad, (left_x + right_x) / 2, (left_y + right_y) / 2)
             x, y = x + hips_x, y + hips_y
-        robot_x, robot_y, _ = robot_m.tolist()
-        last, self._last = self._last, (on_pelvis, x - robot_x, y - robot_y)
-        if waiting:
-            self.offset_m = (0.0, 0.0)
-        elif last is not None and last[0] == on_pelvis:
-            x, y = self.offset_m[0] + self._last[1] - last[1], self.offset_m[1] + self._last[2] - last[2]
-            self.offset_m = rot.at_most(LONGEST_M, x, y)
+        self._add("hips" if on_pelvis else "inferred hips", x - pelvis_m.item(0), y - pelvis_m.item(1), LONGEST_M)
+
+    def hold(self, cue: Descriptor, head_m: Array) -> None:
+        """For a stance, whose anchor is the head: keeping that in place keeps the wrists in place."""
+        self._add("head", *(cue.anchor[:2] - head_m[:2]).tolist(), WAITING_M)
+
+    def _add(self, compared: str, gap_x_m: float, gap_y_m: float, longest_m: float) -> None:
+        """Only changes of a gap count, and none between gaps of two kinds."""
+        if compared == self._compared:
+            (x, y), (last_x, last_y) = self.offset_m, self._gap_m
+            self.offset_m = rot.at_most(longest_m, x + gap_x_m - last_x, y + gap_y_m - last_y)
+        self._compared, self._gap_m = compared, (gap_x_m, gap_y_m)

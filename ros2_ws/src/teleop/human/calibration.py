@@ -12,7 +12,7 @@ from teleop.record import Array
 HOLD_S = 1.0
 HEAD_HEIGHT_RANGE_M = (1.0, 2.1)
 FLOOR_ERROR_LIMIT_M = 0.3  # past this the operator is seated or crouching, or the device has no floor
-SPAN_PER_HEAD_HEIGHT = 0.89  # wrist to wrist, from average proportions: 0.795 and 0.895 of stature
+SPAN_PER_HEAD_HEIGHT = 0.9  # wrist to wrist; on average they are about 0.80 and 0.89 of stature
 ANKLE_PER_HEAD_HEIGHT = 0.045
 SPAN_TOLERANCE = 0.025
 _STILL_M = 0.04

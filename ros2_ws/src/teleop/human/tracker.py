@@ -18,7 +18,8 @@ from teleop.record import Array
 OLDEST_S = 0.25
 EARLIEST_S = -0.05  # allows for an error in a headset's clock
 SHORTEST_PERIOD_S = 0.001
-HEAD_RANGE_M = (0.4, 1.8)  # robot-sized: from picking something off the floor to jumping
+# Robot-sized. The less of the body that is seen, the sooner a low head is taken for a headset being put down.
+HIGHEST_HEAD_M, LOWEST_HEAD_M, LOWEST_WITHOUT_HIPS_M, LOWEST_WITHOUT_HANDS_M = 1.8, 0.4, 0.55, 0.8
 BODY_REACH_M = 2.0  # of any point from the head, robot-sized
 _LARGEST = 1e12  # past this, arithmetic loses its meaning before it overflows
 _UNIT_TOLERANCE = 0.05  # files round their quaternions
@@ -120,7 +121,9 @@ def _scale_and_check(points_m: Array, turns: Array, seen: Array, floor_m: float,
             if abs(point_m[axis] - points_m[HEAD, axis]) > BODY_REACH_M:
                 seen[k] = 0
     _, _, upright = rot.rotate(turns[HEAD_TURN], 0.0, 0.0, 1.0)
-    return HEAD_RANGE_M[0] < points_m[HEAD, 2] + lift_m < HEAD_RANGE_M[1] and upright > -0.8
+    without_hips_m = LOWEST_WITHOUT_HIPS_M if seen[WRISTS] or seen[WRISTS + 1] else LOWEST_WITHOUT_HANDS_M
+    lowest_m = LOWEST_HEAD_M if seen[HIPS] and seen[HIPS + 1] else without_hips_m
+    return lowest_m < points_m[HEAD, 2] + lift_m < HIGHEST_HEAD_M and upright > -0.8
 
 
 @njit(cache=True)

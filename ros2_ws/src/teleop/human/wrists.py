@@ -53,7 +53,7 @@ def _find_tracked(
             frozen_s[hand] = 0
         elif head_moved:  # a real tracker never repeats itself exactly
             frozen_s[hand] += dt_s
-        believable = _length(wrist_m) > PLACEHOLDER_M and _length(wrist_m - points_m[HEAD]) < REACH_M
+        believable = rot.length(wrist_m) > PLACEHOLDER_M and rot.length(wrist_m - points_m[HEAD]) < REACH_M
         tracked[hand] = seen[WRISTS + hand] > 0 and believable and frozen_s[hand] < FROZEN_S
 
 
@@ -69,9 +69,9 @@ def _hold_or_follow(
         if tracked[hand]:
             x, y, z = wrist_m - points_m[HEAD]
             now_m = np.array(rot.rotate(rot.inverse(body), x, y, z))
-            if blend[0] == 0 or _length(now_m - measured[:3]) > _JUMP_M + _FASTEST_M_S * dt_s:
+            if blend[0] == 0 or rot.length(now_m - measured[:3]) > _JUMP_M + _FASTEST_M_S * dt_s:
                 rot.assign(start, shown)
-                blend[0], blend[1] = 0.0, max(RETURN_S, _length(now_m - shown[:3]) / RETURN_M_S)
+                blend[0], blend[1] = 0.0, max(RETURN_S, rot.length(now_m - shown[:3]) / RETURN_M_S)
             rot.assign(measured[:3], now_m)
             blend[0] = min(1.0, blend[0] + dt_s / blend[1])
             share = rot.ease(blend[0])
@@ -93,8 +93,3 @@ def _changed(last: Array, position_m: Array, turn: Array) -> bool:
         value = position_m[k] if k < 3 else turn[k - 3]
         changed, last[k] = changed or value != last[k], value
     return changed
-
-
-@njit(cache=True)
-def _length(vector: Array) -> float:
-    return (vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2) ** 0.5
