@@ -187,9 +187,21 @@ def test_tilt_trips_only_when_the_feet_have_gone_over_too(standing):
     assert "fallen" in standing.bridge.hint
 
 
+def test_fast_legs_trip_only_as_balancing_begins(standing):
+    standing.link.state.joint_rad_s[3] = 6
+    standing.run(0.44)
+    assert "not on the floor" in standing.bridge.hint
+    standing.link.state.joint_rad_s[3] = 0
+    standing.reach(Phase.BALANCING).run(1)
+    standing.link.state.joint_rad_s[3] = 6
+    standing.run(2)
+    assert standing.phase is Phase.BALANCING
+
+
 @pytest.mark.parametrize("hertz", [12, 25])
 def test_vibration_stops_and_then_damps(standing, hertz):
     stopped = False
+    standing.run(1)
     for step in range(150):
         standing.link.state.joint_rad_s[4] = 6 * math.cos(math.tau * hertz * step / 50)
         standing.run(0.02)

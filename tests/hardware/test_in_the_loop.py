@@ -79,10 +79,11 @@ def test_each_fault_damps_in_time_and_waits_for_a_person(hil):
             hil.set(**mended)
 
 
+@slow
 def test_heat_warns_then_stops_then_damps_and_a_demo_beside_it_changes_nothing(hil):
     hil.engage()
     with Launch("demo", domain=hil.run.domain, duration=1) as demo:
-        assert demo.wait() == 0
+        assert demo.wait(200) == 0
     assert "this one uses ROS_DOMAIN_ID" in demo.output and hil.status.mode == "engaged"
     hil.set(winding_c=95)
     hil.run.says("follows you. A motor is hot")
@@ -98,7 +99,7 @@ def test_heat_warns_then_stops_then_damps_and_a_demo_beside_it_changes_nothing(h
     ("name", "number"),
     [
         ("bridge", signal.SIGKILL),
-        ("bridge", signal.SIGSTOP),
+        pytest.param("bridge", signal.SIGSTOP, marks=slow),
         pytest.param("policy", signal.SIGKILL, marks=slow),
         pytest.param("policy", signal.SIGSTOP, marks=slow),
     ],
@@ -177,6 +178,7 @@ def test_losing_the_robot_itself_ends_in_damping(hil, number):
     assert not hil.truth().stiff and hil.status.mode == "damped"
 
 
+@slow
 def test_bad_commands_and_a_rival_writer_damp(hil):
     hil.set(gantry="down")
     watcher, policy = hil.run.watcher, hil.process("policy")
@@ -209,6 +211,15 @@ def test_a_cut_link_damps_as_soon_as_it_is_mended(hil):
     assert hil.truth().stiff
     with hil.damped_within(SLACK_S, "No fresh state"):
         hil.set(state_loss=0, command_loss=0)
+
+
+@slow
+def test_balancing_while_it_still_hangs_damps(hil):
+    hil.ready()
+    hil.press_until("start", "ramping")
+    hil.run.reaches("holding")
+    with hil.damped_within(1 + SLACK_S, "not on the floor"):
+        hil.set(press="a")
 
 
 @slow

@@ -13,20 +13,14 @@ from pathlib import Path
 
 import pytest
 
-from teleop.nodes.portable import download_wheel
+from teleop.nodes.portable import _register_launch_verb, download_wheel
 from unitree_rig import Network, Rehearsal
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
 CHECKOUT = Path(__file__).parents[2]
 JAZZY = "isaacsim/exts/isaacsim.ros2.core/jazzy/"
-# What the tree lacks of an apt install: its Python packages' dependencies, and the `launch` verb.
+# What the tree lacks of an apt install: its Python packages' dependencies (and the `launch` verb).
 ROS_NEEDS = ["argcomplete", "catkin-pkg", "empy<4", "lark", "packaging"]
-LAUNCH = """import argparse, sys
-from teleop.nodes.ros2 import LaunchCommand
-parser = argparse.ArgumentParser()
-LaunchCommand().add_arguments(parser, "ros2")
-sys.exit(LaunchCommand().main(parser=parser, args=parser.parse_args(sys.argv[2:])))
-"""
 READ_TF = """import rclpy, rclpy.time, tf2_ros
 rclpy.init()
 node, buffer = rclpy.create_node("reader"), tf2_ros.Buffer()
@@ -67,9 +61,9 @@ def installed(tmp_path_factory):
     libraries = f"{tree}/lib:{Path(base).parents[1]}/lib"
     ros = f"unset CYCLONEDDS_HOME; export AMENT_PREFIX_PATH={tree} PYTHONPATH={tree}/rclpy ROS_DISTRO=jazzy"
     run("bash", "-c", f"{ros}; {source}/scripts/build-on-ros.sh {python}", cwd=folder, env=clean)
-    (folder / "launch_verb").write_text(LAUNCH)
+    _register_launch_verb(tree / "rclpy")
     (folder / "bin").mkdir()
-    for name, program in {"python": python, "ros2": f"{python} -P {folder}/launch_verb"}.items():
+    for name, program in {"python": python, "ros2": python.with_name("ros2")}.items():
         sourced = f"{ros} LD_LIBRARY_PATH={libraries}; . {folder}/install/local_setup.bash"
         (folder / "bin" / name).write_text(f'#!/bin/bash\n{sourced}\nexec {program} "$@"\n')
         (folder / "bin" / name).chmod(0o755)

@@ -21,6 +21,7 @@ JOINT_RAD_S, PELVIS_RAD_S = 30.0, 18.0
 SHAKE_RAD_S = 3.0
 FALLEN_RAD, UPRIGHT_RAD = math.radians(60), math.radians(30)
 STILL_RAD_S, LIMP_NM = 1.0, 5.0
+KICK_RAD_S, MOST_KICKS = 4.0, 20  # states in the first second of balancing; on its feet it has about half as many
 _LEGS = slice(12)
 
 
@@ -32,7 +33,7 @@ class Rules:
         self._shake, self._since_s = ShakeMeter(), dict[str, float]()
         self._delays_s = deque[float](maxlen=RATE_HZ)
         self._found = Findings(obstacle="Waiting for the robot.")
-        self._now_s = 0.0
+        self._now_s, self._held_s, self._kicks = 0.0, -math.inf, 0
         self.answered_s = -math.inf
         flatter_sole_rad(RobotState().orientation_wxyz, RobotState().joint_rad)  # compiled now, not between ticks
         tilt_rad(RobotState().orientation_wxyz)
@@ -56,6 +57,9 @@ class Rules:
             self._found = Findings(fault="The robot's sensors give impossible values.")
             return
         delays_s = sorted(self._delays_s) or [0.0]
+        if phase is Phase.HOLDING:
+            self._held_s = now_s
+        self._kicks = self._kicks + _kicks(state) if 0 < now_s - self._held_s < 1 else 0
         shake_rad_s = self._shake.update(state.joint_rad_s)
         warn, stop, damp = (self._lasting_wear(health, level) for level in range(3))
         shaking = "The joints shook." if self._lasts(shake_rad_s > SHAKE_RAD_S, "shake", 0.2) else ""
@@ -80,6 +84,7 @@ class Rules:
         down_rad = min(tilt_rad(state.orientation_wxyz), flatter_sole_rad(state.orientation_wxyz, state.joint_rad))
         trips = (
             ("The robot has fallen.", down_rad > FALLEN_RAD, 0.2),
+            ("The legs kicked: the feet were not on the floor.", self._kicks >= MOST_KICKS, 0.0),
             ("A joint moved too fast.", np.abs(state.joint_rad_s).max() > JOINT_RAD_S, 0.01),
             ("The pelvis turned too fast.", math.hypot(*state.gyro_rad_s) > PELVIS_RAD_S, 0.01),
             ("The joints shook violently.", shake_rad_s > SHAKE_RAD_S, 1.0),
@@ -99,6 +104,10 @@ class Rules:
             self._since_s.pop(name, None)
             return False
         return self._now_s - self._since_s.setdefault(name, self._now_s) >= seconds
+
+
+def _kicks(state: RobotState) -> bool:
+    return bool(np.abs(state.joint_rad_s[_LEGS]).max() > KICK_RAD_S)
 
 
 def _wear(health: Health, level: int) -> str:
