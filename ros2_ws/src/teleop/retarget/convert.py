@@ -66,9 +66,9 @@ def convert(job: Job, *, options: ReadOptions, file_format: str, video: bool, ov
         raise TeleopError(f"{job.output} was not made from this file. Choose another folder, or pass --overwrite.")
     clip = read_clip(job.source, options)
     warm_up()
-    start_s = time.perf_counter()
+    start_s = time.thread_time()
     motion = retarget(clip)
-    solving_s = time.perf_counter() - start_s
+    solving_s = time.thread_time() - start_s
     write_motion(motion, job.output, file_format, source_id)
     if video:
         from teleop.retarget.video import write_video  # FFmpeg is slow to load

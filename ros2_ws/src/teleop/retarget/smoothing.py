@@ -34,7 +34,11 @@ def bridge_flips(targets: Targets, joints_rad: Array, tips: Array, fps: float) -
     for _ in range(_ROUNDS):
         if not _slow_down(targets, joints_rad, tips, np.full(g1.JOINT_COUNT, BRIDGE_RAD_S / fps), MEND):
             return
-    _slow_down(targets, joints_rad, tips, g1.SPEED_LIMIT_RAD_S / fps, HOLD)  # here the tip gives way
+
+
+def keep_motor_speeds(targets: Targets, joints_rad: Array, tips: Array, fps: float) -> None:
+    """The last resort for a jump that is still there: the tip gives way."""
+    _slow_down(targets, joints_rad, tips, g1.SPEED_LIMIT_RAD_S / fps, HOLD)
 
 
 def _slow_down(targets: Targets, joints_rad: Array, tips: Array, most_rad: Array, job: int) -> bool:

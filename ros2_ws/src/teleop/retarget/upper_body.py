@@ -37,7 +37,8 @@ _LEAN_RAD_M, _LOWEST_HIPS_M = 1.6, 0.36
 
 DEADBAND_M, DEADBAND_RAD = 0.05, 0.25
 _NATURAL_RAD_S, _DAMPING_RATIO = 8.0, 1.0
-_STEP_S, _SWING_S, _STEP_HEIGHT_M, _SHORTEST_STEP_M = 0.4, 0.32, 0.05, 0.03
+_STEP_S, _QUICKEST_STEP_S, _SWING_SHARE = 0.4, 0.17, 0.8
+_STEP_HEIGHT_M, _SHORTEST_STEP_M, _LONGEST_STEP_M = 0.05, 0.03, 0.4
 
 
 def upper_body_targets(clip: Clip) -> Targets:
@@ -108,22 +109,30 @@ def _base_without_lag(desired: Array, fps: float) -> Array:
     return lazy_base(np.pad(desired, ((0, lag), (0, 0)), "edge"), float(fps))[lag:]
 
 
+def _homes(base: Array, velocities_m_s: Array, fps: float) -> Array:
+    """Each foot's print (x, y, yaw) under the base; wider in a side-step, or the legs would cross."""
+    facing = about(Z, base[:, 2])
+    sideways_m_s = blur(abs(dot(velocities_m_s, turn(facing, Y))), 0.2, fps)
+    wider_m = np.minimum(0.5 * _STEP_S * sideways_m_s, 0.15)[:, None] * SIDES
+    return base[:, None] + turn(facing[:, None], (geometry().limbs["root_m"][LEGS] + wider_m) * Y - 0.02 * X)
+
+
 def _step_after(base: Array, fps: float) -> Feet:
     """The feet take turns to step to where the base will be, and stay put while it does."""
-    frames, period, swing = len(base), max(3, round(_STEP_S * fps)), max(2, round(_SWING_S * fps))
-    facing = about(Z, base[:, 2])
-    sideways_m_s = abs(dot(np.diff(base * (1, 1, 0), axis=0, prepend=base[:1] * (1, 1, 0)), turn(facing, Y))) * fps
-    wider_m = np.minimum(0.5 * _STEP_S * blur(sideways_m_s, 0.2, fps), 0.15)[:, None] * SIDES  # or the legs would cross
-    homes = base[:, None] + turn(facing[:, None], (geometry().limbs["root_m"][LEGS] + wider_m) * Y - 0.02 * X)
-    moves, lift_m = np.zeros((frames + swing + 1, 2, 3)), np.zeros((frames + swing + 1, 2))
-    shares, standing = np.arange(swing + 1) / swing, homes[0].copy()
-    progress, arc_m = np.diff(smoothstep(shares), prepend=0)[:, None], _STEP_HEIGHT_M * (4 * shares * (1 - shares)) ** 2
-    for count, start in enumerate(range(0, frames, period)):
-        side = count % 2
-        move = homes[min(start + swing + round(0.6 * period), frames - 1), side] - standing[side]
+    velocities_m_s = np.diff(base, axis=0, prepend=base[:1]) * (fps, fps, 0)
+    homes, last = _homes(base, velocities_m_s, fps), len(base) - 1
+    periods_s = np.clip(_LONGEST_STEP_M / np.maximum(norm(velocities_m_s)[:, 0], 1e-6), _QUICKEST_STEP_S, _STEP_S)
+    moves, lift_m, standing = np.zeros(homes.shape), np.zeros((len(base), 2)), homes[0].copy()
+    start = side = 0
+    while start < last:
+        period = max(3, round(periods_s[min(start + round(_STEP_S * fps), last)] * fps))
+        swing = round(_SWING_SHARE * period)
+        move = homes[min(start + swing + round(0.6 * period), last), side] - standing[side]
         if math.hypot(move[0], move[1], 0.25 * move[2]) > _SHORTEST_STEP_M:
+            shares, span = np.arange(min(swing, last - start) + 1) / swing, slice(start, start + swing + 1)
+            moves[span, side] = move * np.diff(smoothstep(shares), prepend=0)[:, None]
+            lift_m[span, side] = _STEP_HEIGHT_M * (4 * shares * (1 - shares)) ** 2
             standing[side] += move
-            moves[start : start + swing + 1, side], lift_m[start : start + swing + 1, side] = move * progress, arc_m
-    lift_m, level = lift_m[:frames], np.zeros((frames, 2))
-    prints = homes[0] + np.cumsum(moves[:frames], 0)
-    return pose_feet(prints, lift_m, level, level, lift_m == 0, 1 - smoothstep(lift_m / 0.02))
+        start, side = start + period, 1 - side
+    level = np.zeros_like(lift_m)
+    return pose_feet(homes[0] + np.cumsum(moves, 0), lift_m, level, level, lift_m == 0, 1 - smoothstep(lift_m / 0.02))
