@@ -18,6 +18,7 @@ EXTRAS = {
     # cyclonedds is built on the C library of the same version: scripts/install-unitree.sh does both.
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
     "plots": ["matplotlib>=3.7"],
+    "report": ["onnx>=1.17"],  # for the figure of code usage in `teleop eval --report`
     "train": ["onnx>=1.17"],
     "dev": [
         "hypothesis",
@@ -48,7 +49,7 @@ setup(
     python_requires=">=3.11",
     package_dir={"": "ros2_ws/src"},
     packages=find_packages("ros2_ws/src"),
-    package_data={"teleop": ["py.typed"], "teleop.web": ["static/*"]},
+    package_data={"teleop": ["py.typed"], "teleop.evaluation": ["*.css"], "teleop.web": ["static/*"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/teleop"]),
         ("share/teleop", ["package.xml"]),

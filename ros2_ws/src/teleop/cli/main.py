@@ -14,6 +14,7 @@ VERBS = {
     "retarget": "convert motion files to G1 joint angles",
     "bench": "time a whole control step",
     "latency": "measure each hop's delay and the wrists' lag in a recorded bag",
+    "eval": "score a policy on motion files, in simulation",
     "hil": "run the simulated G1 that speaks Unitree's protocol, or work its remote and gantry",
     "watchdog": "damp the motors if the bridge falls silent; run it on the robot's own computer",
 }
