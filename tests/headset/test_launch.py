@@ -6,10 +6,10 @@ import time
 
 import numpy as np
 import pytest
-from headset.rig import Wifi
-from launching import Launch, free_port
 from scipy.spatial.transform import Rotation
 
+from headset.rig import Wifi
+from launching import Launch, free_port
 from teleop.human.skeleton import ROBOT_HEAD_HEIGHT_M
 from teleop.robot.kinematics import Kinematics
 

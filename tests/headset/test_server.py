@@ -14,7 +14,7 @@ from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
 from headset.rig import FakeStack, Wifi, jpeg, until
-from teleop.control.modes import Request
+from teleop.control.modes import Request, Status
 from teleop.errors import TeleopError
 from teleop.human.skeleton import HEAD, WRISTS
 from teleop.paths import state_dir
@@ -145,6 +145,20 @@ def test_a_backlog_is_skipped_but_its_emergency_stop_is_not(stack):
         until(lambda: stack.samples and stack.samples[-1].origin == 199)
     assert stack.requests == [Request.EMERGENCY_STOP]
     assert len(stack.samples) < 10
+
+
+def test_a_pause_for_a_frozen_picture_is_explained_until_the_next_engagement(stack):
+    with link(stack.port, pair(stack)) as page:
+        heard(stack, page, 0)
+        stack.status = Status("engaged", following=True)
+        heard(stack, page, 1, picture_s=time.monotonic() - 1.5)
+        assert stack.requests == [Request.PAUSE]
+        until(lambda: "has frozen" in page.statuses[-1]["notice"])
+        stack.status = Status("paused", "Engage to resume.")
+        heard(stack, page, 2, picture_s=time.monotonic())
+        until(lambda: page.statuses[-1]["notice"] == "The picture froze, so the robot paused. Engage to resume.")
+        stack.status = Status("engaged", following=True)
+        until(lambda: page.send(frame()) or not page.statuses[-1]["notice"])
 
 
 def test_malformed_messages_and_wrong_times_reach_nothing(stack, caplog):

@@ -22,7 +22,8 @@ from teleop.web.messages import Controller, Frame, Hand, Pose
 from teleop.web.server import HeadsetServer
 
 FROZEN_S = 1.0
-FROZEN_NOTICE = "The picture has frozen, so the robot is paused. Engage again once it moves."
+FROZEN_NOTICE = "The picture has frozen, so the robot may not follow you. Engage once it moves again."
+THAWED_NOTICE = "The picture froze, so the robot paused."
 SPINE = POINTS.index("spine1")
 ROWS_TO_WORLD = WORLD_FROM_XR.as_matrix().T
 WORLD_FROM_XR_WXYZ = WORLD_FROM_XR.as_quat(scalar_first=True)
@@ -68,27 +69,38 @@ class PageOperator:
     """Turns the page's frames into requests, and the newest of them into a sample."""
 
     def __init__(self, stack: Stack) -> None:
-        self.notice = ""
+        self._blind = self._paused_blind = False
         self._stack = stack
         self._buttons = ButtonMap()
         self._newest: tuple[Frame, Controls, float] | None = None
         self._heading_rad = 0.0
         self._sent_s = self._paused_s = -math.inf
 
+    @property
+    def notice(self) -> str:
+        if self._blind:
+            return FROZEN_NOTICE
+        return f"{THAWED_NOTICE} {self._stack.status.hint}" if self._paused_blind else ""
+
     def hear(self, frame: Frame, capture_s: float, now_s: float) -> None:
         following = self._stack.status.following
         hands = _input(frame.hands[0]), _input(frame.hands[1])
         controls = self._buttons.update(hands, self._heading_rad, following, capture_s, now_s)
-        blind = not frame.passthrough and frame.picture_s is not None and capture_s - frame.picture_s > FROZEN_S
-        self.notice = FROZEN_NOTICE if blind else ""
+        self._watch_picture(frame, following, capture_s, now_s)
         for request in controls.requests:
-            if not (blind and request is Request.ENGAGE):
+            if not (self._blind and request is Request.ENGAGE):
                 self._stack.request(request)
-        if blind and following and now_s - self._paused_s > 0.5:  # the status takes a moment to change
-            self._paused_s = now_s
-            self._stack.request(Request.PAUSE)
         if capture_s > self._sent_s:
             self._newest, self._sent_s = (frame, controls, capture_s), capture_s
+
+    def _watch_picture(self, frame: Frame, following: bool, capture_s: float, now_s: float) -> None:
+        self._blind = not frame.passthrough and frame.picture_s is not None and capture_s - frame.picture_s > FROZEN_S
+        if following and now_s - self._paused_s > 0.5:  # the status takes a moment to show a pause
+            self._paused_blind = self._blind
+            if self._blind:
+                self._paused_s = now_s
+                self._stack.request(Request.PAUSE)
+                self._stack.say("The operator's picture has frozen: pausing.")
 
     def send_newest(self) -> None:
         if self._newest:

@@ -42,7 +42,7 @@ class Frame(Message, tag=True):
     hands: tuple[Controller | Hand | None, Controller | Hand | None] = (None, None)
     body_m: Annotated[list[Position], Meta(min_length=10, max_length=10)] | None = None  # POINTS, from spine to elbows
     passthrough: bool = False
-    picture_s: Seconds | None = None  # when the oldest picture on show was taken, on the host's clock
+    picture_s: Seconds | None = None  # when the newest picture on show was taken, on the host's clock
 
 
 class Echo(Message, tag=True):

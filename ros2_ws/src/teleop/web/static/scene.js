@@ -18,7 +18,7 @@ const square = (at, x, y, width, height) => at.translate(x, y).scale(width, heig
 export class Scene {
   // Directions from the eyes (to the left, and up) and sizes.
   #panels = {
-    outside: { yawDeg: -39, pitchDeg: 4, widthM: 0.68, heightM: 0 },
+    outside: { yawDeg: -41, pitchDeg: 4, widthM: 0.68, heightM: 0 },
     head: { yawDeg: 0, pitchDeg: 9, widthM: 1.1, heightM: 0 },
     status: { yawDeg: 0, pitchDeg: -20.5, widthM: 1.1, heightM: 0 },
   };

@@ -43,7 +43,7 @@ function run(session, floor, link, feeds) {
       hands: readHands(frame, floor),
       body_m: readBody(frame, floor),
       passthrough,
-      picture_s: shown.length ? Math.min(...shown) : null,
+      picture_s: shown.length ? Math.max(...shown) : null,
     };
     link.sendFrame(message);
     if (viewer) scene.draw(frame, viewer, message.hands);
