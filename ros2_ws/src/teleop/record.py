@@ -56,6 +56,11 @@ class Record:
         return type(self)(self.data.copy())
 
     @classmethod
+    def dtype(cls) -> np.dtype[Any]:
+        """Compiled code takes `record.data` and reads the same names from `data.view(dtype)[0]`."""
+        return np.dtype([(name, float, field.shape) for name, field in cls.fields.items()])
+
+    @classmethod
     def column(cls, rows: Array, name: str) -> Array:
         """One field of many records stacked as rows."""
         field = cls.fields[name]

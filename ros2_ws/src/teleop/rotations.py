@@ -3,28 +3,28 @@
 import math
 
 import numpy as np
-from numba import njit
 
+from teleop.compiled import compiled
 from teleop.record import Array
 
 
-@njit(cache=True)
+@compiled
 def wrap(angle_rad: float) -> float:
     return (angle_rad + math.pi) % math.tau - math.pi
 
 
-@njit(cache=True)
+@compiled
 def heading_of(q: Array) -> float:
     """The twist about z, which stays defined when the body pitches through the horizontal."""
     return wrap(2 * math.atan2(q[3], q[0]))
 
 
-@njit(cache=True)
+@compiled
 def about_z(angle_rad: float) -> Array:
     return np.array((math.cos(angle_rad / 2), 0.0, 0.0, math.sin(angle_rad / 2)))
 
 
-@njit(cache=True)
+@compiled
 def multiply(a: Array, b: Array) -> Array:
     return np.array(
         (
@@ -36,12 +36,12 @@ def multiply(a: Array, b: Array) -> Array:
     )
 
 
-@njit(cache=True)
+@compiled
 def inverse(q: Array) -> Array:
     return np.array((q[0], -q[1], -q[2], -q[3]))
 
 
-@njit(cache=True)
+@compiled
 def rotate(q: Array, x: float, y: float, z: float) -> tuple[float, float, float]:
     tx, ty, tz = 2 * (q[2] * z - q[3] * y), 2 * (q[3] * x - q[1] * z), 2 * (q[1] * y - q[2] * x)
     return (
@@ -51,35 +51,35 @@ def rotate(q: Array, x: float, y: float, z: float) -> tuple[float, float, float]
     )
 
 
-@njit(cache=True)
+@compiled
 def transform(pose: Array, point: tuple[float, float, float]) -> tuple[float, float, float]:
-    """A point through a 4 × 4 transform."""
+    """A point of a frame whose pose is four rows: its x, y and z axes and its origin."""
     x, y, z = point
     return (
-        pose[0, 0] * x + pose[0, 1] * y + pose[0, 2] * z + pose[0, 3],
-        pose[1, 0] * x + pose[1, 1] * y + pose[1, 2] * z + pose[1, 3],
-        pose[2, 0] * x + pose[2, 1] * y + pose[2, 2] * z + pose[2, 3],
+        pose[0, 0] * x + pose[1, 0] * y + pose[2, 0] * z + pose[3, 0],
+        pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z + pose[3, 1],
+        pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z + pose[3, 2],
     )
 
 
-@njit(cache=True)
+@compiled
 def turn_xy(angle_rad: float, x: float, y: float) -> tuple[float, float]:
     cos, sin = math.cos(angle_rad), math.sin(angle_rad)
     return cos * x - sin * y, sin * x + cos * y
 
 
-@njit(cache=True)
+@compiled
 def length(vector: Array) -> float:
     return math.sqrt(vector[0] ** 2 + vector[1] ** 2 + vector[2] ** 2)
 
 
-@njit(cache=True)
+@compiled
 def at_most(longest: float, x: float, y: float) -> tuple[float, float]:
     scale = longest / max(longest, math.hypot(x, y))
     return x * scale, y * scale
 
 
-@njit(cache=True)
+@compiled
 def rotation_vector(q: Array) -> tuple[float, float, float]:
     """Axis times angle, the short way round."""
     sine = math.sqrt(q[1] ** 2 + q[2] ** 2 + q[3] ** 2)
@@ -87,7 +87,7 @@ def rotation_vector(q: Array) -> tuple[float, float, float]:
     return gain * q[1], gain * q[2], gain * q[3]
 
 
-@njit(cache=True)
+@compiled
 def mix(a: Array, b: Array, share: float) -> Array:
     """Part of the short way from a to b (normalised linear interpolation)."""
     to_b = math.copysign(share, a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3])
@@ -100,7 +100,7 @@ def mix(a: Array, b: Array, share: float) -> Array:
     return out
 
 
-@njit(cache=True)
+@compiled
 def from_axes(six: Array) -> Array:
     """The rotation nearest to the given x axis and y axis, which need not be exactly orthonormal."""
     x, y = six[:3], six[3:6]
@@ -120,15 +120,15 @@ def from_axes(six: Array) -> Array:
     return mix(q, q, 0.0)
 
 
-@njit(cache=True)
+@compiled
 def ease(share: float) -> float:
     """From 0 to 1 with no speed at either end."""
     share = min(1.0, max(0.0, share))
     return share * share * (3 - 2 * share)
 
 
-@njit(cache=True)
-def assign(target: Array, source: Array) -> None:
-    """`target[:] = source`, which takes Numba seconds to compile."""
+@compiled
+def assign(target: Array, source: Array | tuple[float, ...]) -> None:
+    """`target[:] = source[: len(target)]`, which takes Numba seconds to compile."""
     for k in range(len(target)):
         target[k] = source[k]

@@ -1,9 +1,9 @@
 """Descriptors that the runtime makes itself: stances, and blends between two."""
 
 import numpy as np
-from numba import njit
 
 from teleop import rotations as rot
+from teleop.compiled import compiled
 from teleop.human.descriptor import Describer, put_rotation
 from teleop.human.descriptor_layout import HANDS, HEIGHT, POINTS_AT, ROTATION, VELOCITY, Descriptor, points_of
 from teleop.human.playback import FULL_BODY, HEAD_AND_WRISTS
@@ -63,7 +63,7 @@ def blend(start: Descriptor, goal: Descriptor, share: float) -> Descriptor:
     return out
 
 
-@njit(cache=True)
+@compiled
 def _blend(start: Array, start_anchor: Array, share: float, values: Array, anchor: Array) -> None:
     for at in (ROTATION, HANDS, HANDS + 6):
         put_rotation(values, at, rot.mix(rot.from_axes(start[at:]), rot.from_axes(values[at:]), share))

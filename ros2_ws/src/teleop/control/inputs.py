@@ -2,9 +2,8 @@
 
 import math
 
-from numba import njit
-
 from teleop import rotations as rot
+from teleop.compiled import compiled
 from teleop.control.model_file import ROW
 from teleop.control.travel import LONGEST_M
 from teleop.human.descriptor import put
@@ -17,7 +16,7 @@ BOOST, BOOST_LIMIT_M = 2.0, 0.15
 _GYRO, _GRAVITY, _ANGLES, _SPEEDS, _TARGETS, _CUE = (sum(list(ROW.values())[:k]) for k in range(len(ROW)))
 
 
-@njit(cache=True)
+@compiled
 def push_robot(
     history: Array, orientation: Array, gyro: Array, angles: Array, speeds: Array, targets: Array, default: Array
 ) -> None:
@@ -33,7 +32,7 @@ def push_robot(
         now[_TARGETS + j] = targets[j] - default[j]
 
 
-@njit(cache=True)
+@compiled
 def put_cue(history: Array, last_mask: Array, values: Array, mask: Array, trims_m: Array) -> None:
     """Completes the newest row. `last_mask` is the network's mask input."""
     now = history[0, _CUE:]
@@ -50,7 +49,7 @@ def put_cue(history: Array, last_mask: Array, values: Array, mask: Array, trims_
             last_mask[k] = mask[k]
 
 
-@njit(cache=True)
+@compiled
 def put_course(heading: Array, offset: Array, anchor: Array, orientation: Array, offset_m: tuple[float, float]) -> None:
     """Where the operator faces and stands, as the robot sees it."""
     robot_rad = rot.heading_of(orientation)

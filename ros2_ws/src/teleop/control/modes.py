@@ -26,7 +26,10 @@ class Mode(IntEnum):
 
     @property
     def follows(self) -> bool:
-        return Mode.ENGAGING <= self <= Mode.STALLED
+        return self in _FOLLOWING
+
+
+_FOLLOWING = (Mode.ENGAGING, Mode.ENGAGED, Mode.STALLED)
 
 
 class Reason(IntEnum):

@@ -1,22 +1,30 @@
 """One control step: a robot state and the newest descriptor in, joint targets out."""
 
+from typing import Any
+
+import numpy as np
+
 from teleop import rotations as rot
+from teleop.compiled import compiled
+from teleop.control import travel as travelling
 from teleop.control.command import Command
 from teleop.control.inputs import push_robot, put_course, put_cue
 from teleop.control.model_file import RATE_HZ
 from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
 from teleop.control.supervisor import Supervisor
-from teleop.control.travel import Travel
-from teleop.control.trim import Trim
-from teleop.human.descriptor_layout import Descriptor, points_of
+from teleop.control.travel import TRAVEL, Travel
+from teleop.control.trim import release_trim, update_trim
+from teleop.human.descriptor_layout import DESCRIPTOR, POINTS_AT, Descriptor
 from teleop.human.tracker import OLDEST_S
 from teleop.record import Array
-from teleop.robot.kinematics import Kinematics
-from teleop.robot.odometry import Odometry
+from teleop.robot.kinematics import Kinematics, landmark
+from teleop.robot.odometry import ODOMETRY, Odometry, update_odometry
 from teleop.robot.state import RobotState
 
 TICK_S = 1 / RATE_HZ
+_STATE, _COMMAND = RobotState.dtype(), Command.dtype()
+_TORSO, _HEAD_M = landmark("head")
 
 
 class Policy:
@@ -24,7 +32,8 @@ class Policy:
 
     def __init__(self, network: Network) -> None:
         self.network = network
-        self._target_rad, self._recovered = network.outputs["target"], network.outputs["recovered"]
+        self._inputs = tuple(network.inputs[name] for name in ("history", "mask", "heading", "offset"))
+        self._outputs = tuple(network.outputs[name] for name in ("target", "velocity", "recovered"))
         self._kinematics, self._odometry = Kinematics(), Odometry()
         self._request: Request | None = None
         self._restart(0.0)
@@ -34,29 +43,28 @@ class Policy:
         if request is not Request.ARM and self._request not in (Request.STOP, Request.EMERGENCY_STOP):
             self._request = request
 
-    def step(self, state: RobotState, fresh: Descriptor | None, now_s: float) -> Command:
-        """`fresh` is a descriptor that has arrived since the last step; `now_s` is on the clock of its capture time."""
-        orientation = state.orientation_wxyz
-        if not (state.balancing and self._started):
-            self._restart(rot.heading_of(orientation))
-        cue = self._supervise(state, None if fresh is None or now_s - fresh.capture_s > OLDEST_S else fresh)
-        self._feed(state, orientation, cue)
-        self.network.run()
-        self._started = state.balancing > 0
-        self._compare(state, orientation, cue)
-        return self._answer(state, cue)
-
     def start_engaged(self, state: RobotState, operator: Descriptor) -> None:
         """For scoring a simulated robot that was put in the operator's pose: no checks, no blend, one world."""
         self._restart(0.0)
         self._odometry, self._request = Odometry(), None
         self.supervisor.start_engaged(operator, state.time_s)
-        self._feed(state, state.orientation_wxyz, operator)
+        self._feed(state, operator)
         self._started = True
 
+    def step(self, state: RobotState, fresh: Descriptor | None, now_s: float) -> Command:
+        """`fresh` is a descriptor that has arrived since the last step; `now_s` is on the clock of its capture time."""
+        balancing = state.balancing > 0
+        if not (balancing and self._started):
+            self._restart(rot.heading_of(state.orientation_wxyz))
+        cue = self._supervise(state, None if fresh is None or now_s - fresh.capture_s > OLDEST_S else fresh)
+        self._feed(state, cue)
+        self.network.run()
+        self._started = balancing
+        return self._answer(state, cue)
+
     def _restart(self, heading_rad: float) -> None:
-        self.supervisor = Supervisor(heading_rad, self._recovered)
-        self._travel, self._trim, self._started = Travel(), Trim(), False
+        self.supervisor = Supervisor(heading_rad, self.network.outputs["recovered"])
+        self._travel, self._trim_m, self._started = Travel(), np.zeros((3, 3)), False
 
     def _supervise(self, state: RobotState, fresh: Descriptor | None) -> Descriptor:
         supervisor, time_s = self.supervisor, state.time_s
@@ -66,38 +74,69 @@ class Policy:
             supervisor.request(request, time_s)
         return supervisor.guide.advance(time_s)
 
-    def _feed(self, state: RobotState, orientation: Array, cue: Descriptor) -> None:
-        inputs, default_rad = self.network.inputs, self.network.info.default_pose_rad
-        history, joint_rad = inputs["history"], state.joint_rad
+    def _feed(self, state: RobotState, cue: Descriptor) -> None:
+        history, target_rad, default_rad = self._inputs[0], self._outputs[0], self.network.info.default_pose_rad
         if not self._started:
-            self._target_rad[:] = joint_rad
-        push_robot(history, orientation, state.gyro_rad_s, joint_rad, state.joint_rad_s, self._target_rad, default_rad)
-        put_cue(history, inputs["mask"], cue.values, cue.mask, self._trim.parts_m)
+            target_rad[:] = state.joint_rad
+        _feed(state.data, cue.data, self._travel.data, self._trim_m, target_rad, default_rad, *self._inputs)
         if not self._started:
             history[1:] = history[0]
-        put_course(inputs["heading"], inputs["offset"], cue.anchor, orientation, self._travel.offset_m)
-
-    def _compare(self, state: RobotState, orientation: Array, cue: Descriptor) -> None:
-        """Finds where the robot falls short of the operator, for the next step."""
-        self._kinematics.pose(state.joint_rad)
-        self._odometry.update(self._kinematics, orientation, self.network.outputs["velocity"], TICK_S)
-        if self.supervisor.mode in (Mode.STANDING, Mode.STOPPED):
-            self._travel.forget()
-            self._trim.release(TICK_S)
-            return
-        if self.supervisor.waiting:
-            head_m = rot.rotate(orientation, *self._kinematics.landmark_m("head"))
-            self._travel.hold(cue, self._odometry.position_m + head_m)
-        else:
-            self._travel.follow(cue, self._recovered, self._odometry.position_m)
-        self._trim.update(cue, self._travel.offset_m, self._kinematics, orientation, TICK_S)
 
     def _answer(self, state: RobotState, cue: Descriptor) -> Command:
-        supervisor, command = self.supervisor, Command()
-        command.tick, command.target_rad, command.grip = state.tick, self._target_rad, supervisor.grip
-        command.mode, command.reason = supervisor.mode, supervisor.reason
-        command.capture_s = cue.capture_s if Mode.ENGAGING <= supervisor.mode <= Mode.ENGAGED else 0
-        command.heading_rad, command.odometry_m = cue.anchor[2], self._odometry.position_m
-        command.operator_points_m, command.seen = points_of(cue.values), cue.mask[:-1]
-        command.completed_points_m = points_of(self._recovered)
+        supervisor, command, kinematics = self.supervisor, Command(), self._kinematics
+        kinematics.pose(state.joint_rad)
+        _answer(
+            command.data, state.data, cue.data, int(supervisor.mode), int(supervisor.reason), supervisor.waiting,
+            supervisor.grip, kinematics.links, self._odometry.data, self._travel.data, self._trim_m, *self._outputs,
+        )  # fmt: skip
         return command
+
+
+@compiled
+def _feed(
+    state_data: Array, cue_data: Array, travel_data: Array, trim_m: Array, target_rad: Array, default_rad: Array,
+    history: Array, mask: Array, heading: Array, offset: Array,
+) -> None:  # fmt: skip
+    state, cue, travel = state_data.view(_STATE)[0], cue_data.view(DESCRIPTOR)[0], travel_data.view(TRAVEL)[0]
+    pelvis = state.orientation_wxyz
+    push_robot(history, pelvis, state.gyro_rad_s, state.joint_rad, state.joint_rad_s, target_rad, default_rad)
+    put_cue(history, mask, cue.values, cue.mask, trim_m)
+    put_course(heading, offset, cue.anchor, pelvis, (travel.offset_m[0], travel.offset_m[1]))
+
+
+@compiled
+def _answer(
+    command_data: Array, state_data: Array, cue_data: Array, mode: int, reason: int, waiting: bool, grip: Array,
+    links: Array, odometry_data: Array, travel_data: Array, trim_m: Array,
+    target_rad: Array, velocity_m_s: Array, recovered: Array,
+) -> None:  # fmt: skip
+    """Fills the command, and finds for the next step where the robot falls short of the operator."""
+    command, state, cue = command_data.view(_COMMAND)[0], state_data.view(_STATE)[0], cue_data.view(DESCRIPTOR)[0]
+    odometry, travel, pelvis = odometry_data.view(ODOMETRY)[0], travel_data.view(TRAVEL)[0], state.orientation_wxyz
+    update_odometry(odometry, links, pelvis, velocity_m_s, TICK_S)
+    if mode == Mode.STANDING.value or mode == Mode.STOPPED.value:
+        travel_data.fill(0)
+        release_trim(trim_m, TICK_S)
+    else:
+        if waiting:
+            x, y, _ = rot.rotate(pelvis, *rot.transform(links[_TORSO], _HEAD_M))
+            travelling.hold(travel, cue, odometry.position_m[0] + x, odometry.position_m[1] + y)
+        else:
+            travelling.follow(travel, cue, recovered, odometry.position_m)
+        update_trim(trim_m, cue, travel.offset_m, links, pelvis, TICK_S)
+
+    command.tick, command.mode, command.reason = state.tick, mode, reason
+    command.capture_s = cue.capture_s if Mode.ENGAGING.value <= mode <= Mode.ENGAGED.value else 0
+    rot.assign(command.target_rad, target_rad)
+    rot.assign(command.grip, grip)
+    _show(command, cue, recovered, odometry.position_m)
+
+
+@compiled
+def _show(command: Any, cue: Any, recovered: Array, odometry_m: Array) -> None:
+    command.heading_rad = cue.anchor[2]
+    rot.assign(command.odometry_m, odometry_m)
+    rot.assign(command.seen, cue.mask)
+    for k in range(len(command.seen)):
+        rot.assign(command.operator_points_m[k], cue.values[POINTS_AT + 3 * k :])
+        rot.assign(command.completed_points_m[k], recovered[POINTS_AT + 3 * k :])

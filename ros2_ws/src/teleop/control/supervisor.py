@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 
+from teleop.compiled import compiled
 from teleop.control import cues
 from teleop.control.guide import Guide
 from teleop.control.modes import Mode, Reason, Request
-from teleop.human.descriptor_layout import Descriptor
+from teleop.human.descriptor_layout import DESCRIPTOR, Descriptor
 from teleop.record import Array
 
 ENGAGE_S = 2.0
@@ -30,7 +31,7 @@ class Supervisor:
         self._grip_held = np.zeros(2, bool)
         self.guide = Guide(heading_rad, recovered)
         self._heard_s = self._usable_s = self._engaged_s = -math.inf
-        self._obstacle = Reason.NONE
+        self._must_stop = self._too_slow = False
 
     def update(self, now_s: float, fresh: Descriptor | None, *, must_stop: bool, realtime_factor: float) -> None:
         """Call once a tick, with the descriptor that has arrived since the last, if any."""
@@ -41,14 +42,16 @@ class Supervisor:
         elif now_s - self._heard_s > LOST_AFTER_S:
             self.operator = None
         too_slow = realtime_factor < SLOWEST_LIVE_FACTOR and self.operator is not None and self.operator.live
-        self._obstacle = Reason.BRIDGE if must_stop else Reason.TOO_SLOW if too_slow else Reason.NONE
+        self._must_stop, self._too_slow = must_stop, bool(too_slow)
         if must_stop:
             self._stop(now_s, Reason.BRIDGE)
-        elif self.mode.follows and too_slow:
+        elif not self.mode.follows:
+            return
+        elif too_slow:
             self._pause(now_s, Reason.TOO_SLOW)
-        elif self.mode.follows and fresh is not None and not fresh.problem:
+        elif fresh is not None and self._usable_s == now_s:
             self._follow(fresh, now_s)
-        elif self.mode.follows:
+        else:
             self._ride_out(now_s)
 
     def request(self, request: Request, now_s: float) -> None:
@@ -68,8 +71,8 @@ class Supervisor:
     def _engage(self, now_s: float) -> None:
         """A refused request is forgotten: the robot must not start later, when nobody expects it."""
         operator = self.operator
-        if self._obstacle:
-            self.reason = self._obstacle
+        if self._must_stop or self._too_slow:
+            self.reason = Reason.BRIDGE if self._must_stop else Reason.TOO_SLOW
         elif operator is None or now_s - self._heard_s > LATE_S:
             self.reason = Reason.NO_OPERATOR
         elif operator.problem:
@@ -87,13 +90,7 @@ class Supervisor:
         blend_s = max(RESUME_S, self._engaged_s - now_s) if self.mode is Mode.STALLED else 0.0
         self.guide.follow(operator, now_s, blend_s)
         self.mode, self.waiting = Mode.ENGAGING if now_s < self._engaged_s else Mode.ENGAGED, False
-        self._follow_grip(operator.grip)
-
-    def _follow_grip(self, wanted: Array) -> None:
-        """After a pause a hand stays closed until the operator's has closed as far."""
-        for hand in range(2):
-            if not self._grip_held[hand] or wanted[hand] >= self.grip[hand] - _GRIP_CATCH:
-                self._grip_held[hand], self.grip[hand] = False, wanted[hand]
+        _follow_grip(self.grip, self._grip_held, operator.data)
 
     def _ride_out(self, now_s: float) -> None:
         silence_s = now_s - self._usable_s
@@ -119,3 +116,12 @@ class Supervisor:
         if self.mode is not Mode.STOPPED:
             self.mode, self.waiting = Mode.STOPPED, True
             self.guide.go_to(cues.neutral(cues.on_head(self.guide.shown).anchor), now_s, STOP_S)
+
+
+@compiled
+def _follow_grip(grip: Array, held: Array, operator_data: Array) -> None:
+    """After a pause a hand stays closed until the operator's has closed as far."""
+    wanted = operator_data.view(DESCRIPTOR)[0].grip
+    for hand in range(2):
+        if not held[hand] or wanted[hand] >= grip[hand] - _GRIP_CATCH:
+            held[hand], grip[hand] = False, wanted[hand]

@@ -1,41 +1,54 @@
 """How far the operator has moved that the robot has not."""
 
+from typing import Any
+
 from teleop import rotations as rot
-from teleop.human.descriptor_layout import POINTS_AT, Descriptor
+from teleop.compiled import compiled
+from teleop.human.descriptor_layout import POINTS_AT
 from teleop.human.skeleton import HIPS
-from teleop.record import Array
+from teleop.record import Array, Record, Scalar, Vector
 
 LONGEST_M = 0.5  # as in training
 WAITING_M = 0.08  # enough to hold a lean; a paused robot does not walk on to where the operator had got
 _HIPS_AT = POINTS_AT + 3 * HIPS
+_SEEN_HIPS, _INFERRED_HIPS, _HEAD = 1, 2, 3
 
 
-class Travel:
+class Travel(Record):
     """Never leaks: leg odometry does not drift at rest, so no real move has to be forgotten."""
 
-    def __init__(self) -> None:
-        self.forget()
+    offset_m = Vector(2)  # in the robot's world
+    compared = Scalar()  # which point of the operator's was last compared with the robot's; 0 for none
+    gap_m = Vector(2)  # between the two
 
-    def forget(self) -> None:
-        self.offset_m = (0.0, 0.0)  # in the robot's world
-        self._compared, self._gap_m = "", (0.0, 0.0)
 
-    def follow(self, cue: Descriptor, recovered: Array, pelvis_m: Array) -> None:
-        """Call after the network has run on `cue`."""
-        on_pelvis, (x, y, heading_rad) = cue.on_pelvis, cue.anchor.tolist()
-        if not on_pelvis:  # a nod is no step: follow the hips that the codebook infers
-            left_x, left_y, _, right_x, right_y = recovered[_HIPS_AT : _HIPS_AT + 5].tolist()
-            hips_x, hips_y = rot.turn_xy(heading_rad, (left_x + right_x) / 2, (left_y + right_y) / 2)
-            x, y = x + hips_x, y + hips_y
-        self._add("hips" if on_pelvis else "inferred hips", x - pelvis_m.item(0), y - pelvis_m.item(1), LONGEST_M)
+TRAVEL = Travel.dtype()
 
-    def hold(self, cue: Descriptor, head_m: Array) -> None:
-        """For a stance, whose anchor is the head: keeping that in place keeps the wrists in place."""
-        self._add("head", *(cue.anchor[:2] - head_m[:2]).tolist(), WAITING_M)
 
-    def _add(self, compared: str, gap_x_m: float, gap_y_m: float, longest_m: float) -> None:
-        """Only changes of a gap count, and none between gaps of two kinds."""
-        if compared == self._compared:
-            (x, y), (last_x, last_y) = self.offset_m, self._gap_m
-            self.offset_m = rot.at_most(longest_m, x + gap_x_m - last_x, y + gap_y_m - last_y)
-        self._compared, self._gap_m = compared, (gap_x_m, gap_y_m)
+@compiled
+def follow(travel: Any, cue: Any, recovered: Array, pelvis_m: Array) -> None:
+    """Call after the network has run on `cue`."""
+    x, y = cue.anchor[0] - pelvis_m[0], cue.anchor[1] - pelvis_m[1]
+    if cue.mask[-1]:
+        _add(travel, _SEEN_HIPS, x, y, LONGEST_M)
+    else:  # a nod is no step: follow the hips that the codebook infers
+        hips = recovered[_HIPS_AT:]
+        hips_x, hips_y = rot.turn_xy(cue.anchor[2], (hips[0] + hips[3]) / 2, (hips[1] + hips[4]) / 2)
+        _add(travel, _INFERRED_HIPS, x + hips_x, y + hips_y, LONGEST_M)
+
+
+@compiled
+def hold(travel: Any, cue: Any, head_x_m: float, head_y_m: float) -> None:
+    """For a stance, whose anchor is the head: keeping that in place keeps the wrists in place."""
+    _add(travel, _HEAD, cue.anchor[0] - head_x_m, cue.anchor[1] - head_y_m, WAITING_M)
+
+
+@compiled
+def _add(travel: Any, compared: int, gap_x_m: float, gap_y_m: float, longest_m: float) -> None:
+    """Only changes of a gap count, and none between gaps of two kinds."""
+    offset_m, last_m = travel.offset_m, travel.gap_m
+    if compared == travel.compared:
+        rot.assign(
+            offset_m, rot.at_most(longest_m, offset_m[0] + gap_x_m - last_m[0], offset_m[1] + gap_y_m - last_m[1])
+        )
+    travel.compared, last_m[0], last_m[1] = compared, gap_x_m, gap_y_m

@@ -1,6 +1,6 @@
 """An operator's size and floor, measured from a held T-pose."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -24,7 +24,7 @@ _NO_TURN = np.array([[1.0, 0, 0, 0]] * 2)
 class Calibration:
     head_height_m: float  # of the head joint above the true floor
     floor_m: float = 0.0  # the true floor, in the device's heights
-    hand_corrections_wxyz: Array | None = None  # how each controller sits in its hand
+    hand_corrections_wxyz: Array = field(default_factory=_NO_TURN.copy)  # how each controller sits in its hand
 
     @property
     def plausible(self) -> bool:

@@ -1,10 +1,10 @@
 """The descriptor: a robot-sized operator as the policy is told of them. Training and the runtime both use this."""
 
 import numpy as np
-from numba import njit
 
 from teleop import rotations as rot
-from teleop.human.descriptor_layout import HANDS, HEIGHT, POINTS_AT, ROTATION, SPIN, VELOCITY, Descriptor
+from teleop.compiled import compiled
+from teleop.human.descriptor_layout import DESCRIPTOR, HANDS, HEIGHT, POINTS_AT, ROTATION, SPIN, VELOCITY, Descriptor
 from teleop.human.skeleton import ANKLES, HAND_TURNS, HEAD, HEAD_TURN, HIPS, PELVIS_TURN, POINTS, WRISTS
 from teleop.record import Array
 
@@ -19,29 +19,34 @@ class Describer:
     """Turns poses, in time order and at any rate, into descriptors."""
 
     def __init__(self) -> None:
-        self._trail = np.zeros((_TRAIL_ROWS, 8))  # newest first: time, anchor position, anchor orientation
-        self._on_pelvis = False
-        self.reset()
+        self._trail = new_trail()
 
     def reset(self) -> None:
-        """Forget the past, so that the next pose has no velocity."""
-        self._trail[:, 0] = -np.inf
+        forget(self._trail)
 
     def describe(self, time_s: float, points_m: Array, turns_wxyz: Array, seen: Array) -> Descriptor:
         out = Descriptor()
-        on_pelvis = bool(seen[HIPS] and seen[HIPS + 1])
-        if on_pelvis != self._on_pelvis:
-            self._on_pelvis = on_pelvis
-            self.reset()
-        out.feet_down = _describe(time_s, points_m, turns_wxyz, seen, self._trail, out.values, out.mask, out.anchor)
-        out.head_wxyz = turns_wxyz[HEAD_TURN]
+        describe_into(out.data, self._trail, time_s, points_m, turns_wxyz, seen)
         return out
 
 
-@njit(cache=True)
-def _describe(
-    time_s: float, points_m: Array, turns: Array, seen: Array, trail: Array, values: Array, mask: Array, anchor: Array
-) -> bool:
+def new_trail() -> Array:
+    """Recent anchors, newest first: time, position, orientation, and 1 for a pelvis."""
+    trail = np.zeros((_TRAIL_ROWS, 9))
+    forget(trail)
+    return trail
+
+
+@compiled
+def forget(trail: Array) -> None:
+    """The next pose will have no velocity."""
+    trail[0, 0] = -np.inf
+
+
+@compiled
+def describe_into(out_data: Array, trail: Array, time_s: float, points_m: Array, turns: Array, seen: Array) -> None:
+    out = out_data.view(DESCRIPTOR)[0]
+    values, mask, anchor = out.values, out.mask, out.anchor
     on_pelvis = seen[HIPS] > 0 and seen[HIPS + 1] > 0
     position_m = (points_m[HIPS] + points_m[HIPS + 1]) / 2 if on_pelvis else points_m[HEAD].copy()
     turn = turns[PELVIS_TURN if on_pelvis else HEAD_TURN]
@@ -60,7 +65,11 @@ def _describe(
     for hand in range(2):
         put_rotation(values, HANDS + 6 * hand, rot.multiply(to_anchor, turns[HAND_TURNS + hand]))
     values[HEIGHT] = position_m[2]
+    rot.assign(out.head_wxyz, turns[HEAD_TURN])
 
+    if on_pelvis != trail[0, 8]:
+        forget(trail)
+        trail[0, 8] = on_pelvis
     past_m, past_turn = _extend_trail(trail, time_s, position_m, turn)
     x, y, z = (position_m - past_m) / VELOCITY_SPAN_S
     put(values, VELOCITY, rot.rotate(to_anchor, x, y, z))
@@ -69,10 +78,10 @@ def _describe(
 
     left_m, right_m = points_m[ANKLES, 2], points_m[ANKLES + 1, 2]
     lifted = abs(left_m - right_m) > FOOT_DOWN_M or min(left_m, right_m) > ANKLE_DOWN_M
-    return not (mask[ANKLES] and mask[ANKLES + 1] and lifted)
+    out.feet_down = not (mask[ANKLES] and mask[ANKLES + 1] and lifted)
 
 
-@njit(cache=True)
+@compiled
 def _extend_trail(trail: Array, time_s: float, position_m: Array, turn: Array) -> tuple[Array, Array]:
     """Add a pose, and return the one of a velocity span ago (the oldest, if none is that old)."""
     then_s, kept = time_s - VELOCITY_SPAN_S, 0
@@ -88,15 +97,15 @@ def _extend_trail(trail: Array, time_s: float, position_m: Array, turn: Array) -
         trail[0, 4 + k] = turn[k]
     newer, older = trail[kept], trail[kept + 1]
     share = 0.0 if older[0] == -np.inf else min(1.0, (newer[0] - then_s) / (newer[0] - older[0]))
-    return newer[1:4] + share * (older[1:4] - newer[1:4]), rot.mix(newer[4:], older[4:], share)
+    return newer[1:4] + share * (older[1:4] - newer[1:4]), rot.mix(newer[4:8], older[4:8], share)
 
 
-@njit(cache=True)
+@compiled
 def put(values: Array, start: int, vector: tuple[float, float, float]) -> None:
     values[start], values[start + 1], values[start + 2] = vector
 
 
-@njit(cache=True)
+@compiled
 def put_rotation(values: Array, start: int, q: Array) -> None:
     """A rotation is written as its x axis, then its y axis."""
     put(values, start, rot.rotate(q, 1.0, 0.0, 0.0))

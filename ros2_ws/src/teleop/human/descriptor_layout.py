@@ -39,6 +39,9 @@ class Descriptor(Record):
         return self.mask[-1] > 0
 
 
+DESCRIPTOR = Descriptor.dtype()
+
+
 def points_of(values: Array) -> Array:
     """A view of the points in a descriptor's values."""
     return values[POINTS_AT:HANDS].reshape(len(POINTS), 3)

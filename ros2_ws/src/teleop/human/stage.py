@@ -1,13 +1,12 @@
 """Where the operator stands in an unbounded, continuous world: thumbsticks move them, and re-centring does not."""
 
 import math
-
-import numpy as np
-from numba import njit
+from typing import Any
 
 from teleop import rotations as rot
+from teleop.compiled import compiled
 from teleop.human.skeleton import HEAD, HEAD_TURN
-from teleop.record import Array
+from teleop.record import Array, Record, Scalar, Vector
 
 # At full stick, robot-sized. The policy falls short above 1 m/s forward and 0.4 m/s sideways.
 FORWARD_M_S, BACK_M_S, SIDEWAYS_M_S, TURN_RAD_S = 0.7, 0.45, 0.3, 1.0
@@ -18,44 +17,43 @@ _JUMP_RAD, _FASTEST_RAD_S = 0.1, 15.0
 _LONGEST_STEP_S = 0.1  # a stick held through a stall must not count for the whole of it
 
 
-class Stage:
-    def __init__(self) -> None:
-        self.placement = np.zeros(4)  # of the device's frame in the world: x, y, z in metres, then yaw in radians
-        self._stick = np.zeros(3)
-        self._last_head = np.full(7, np.nan)
-
-    def place(self, points_m: Array, turns: Array, walk: Array, dt_s: float, *, recentred: bool) -> bool:
-        """Moves the pose, in place, from the device's frame to the world. True while the sticks move it."""
-        return _place(points_m, turns, walk, dt_s, recentred, self.placement, self._stick, self._last_head)
+class Stage(Record):
+    placement = Vector(4)  # of the device's frame in the world: x, y, z in metres, then yaw in radians
+    stick = Vector(3)  # ramped
+    last_head = Vector(7)  # in the device's frame; NaN at first
+    origin = Scalar()
 
 
-@njit(cache=True)
-def _place(
-    points_m: Array,
-    turns: Array,
-    walk: Array,
-    dt_s: float,
-    recentred: bool,
-    placement: Array,
-    stick: Array,
-    last: Array,
-) -> bool:
-    head_m, head = points_m[HEAD], turns[HEAD_TURN]
+_STAGE = Stage.dtype()
+
+
+@compiled
+def lift_m(memory: Array) -> float:
+    """What is added to the device's heights, since it moved its floor."""
+    return memory.view(_STAGE)[0].placement[2]
+
+
+@compiled
+def place(memory: Array, sample: Any, dt_s: float) -> bool:
+    """Moves a sample's pose from the device's frame to the world. True while the sticks move it."""
+    stage, points_m, turns = memory.view(_STAGE)[0], sample.points_m, sample.turns_wxyz
+    head_m, head, last, placement = points_m[HEAD], turns[HEAD_TURN], stage.last_head, stage.placement
     if not math.isnan(last[0]):
-        _undo_jump(head_m, head, last, dt_s, recentred, placement)
+        _undo_jump(head_m, head, last, dt_s, sample.origin != stage.origin, placement)
+    stage.origin = sample.origin
     rot.assign(last[:3], head_m)
     rot.assign(last[3:], head)
-    walking = _walk(head_m, head, walk, min(dt_s, _LONGEST_STEP_S), placement, stick)
+    walking = _walk(head_m, head, sample.walk, min(dt_s, _LONGEST_STEP_S), placement, stage.stick)
     yaw = rot.about_z(placement[3])
-    for point_m in points_m:
-        x, y, z = rot.rotate(yaw, point_m[0], point_m[1], point_m[2])
-        point_m[0], point_m[1], point_m[2] = x + placement[0], y + placement[1], z + placement[2]
-    for turn in turns:
-        rot.assign(turn, rot.multiply(yaw, turn))
+    for k in range(len(points_m)):
+        x, y, z = rot.rotate(yaw, points_m[k, 0], points_m[k, 1], points_m[k, 2])
+        points_m[k, 0], points_m[k, 1], points_m[k, 2] = x + placement[0], y + placement[1], z + placement[2]
+    for k in range(len(turns)):
+        rot.assign(turns[k], rot.multiply(yaw, turns[k]))
     return walking
 
 
-@njit(cache=True)
+@compiled
 def _undo_jump(head_m: Array, head: Array, last: Array, dt_s: float, recentred: bool, placement: Array) -> None:
     limit_m = _JUMP_M + _FASTEST_M_S * dt_s
     x, y, z = rot.rotation_vector(rot.multiply(head, rot.inverse(last[3:])))
@@ -67,7 +65,7 @@ def _undo_jump(head_m: Array, head: Array, last: Array, dt_s: float, recentred: 
         placement[2] += last[2] - head_m[2]
 
 
-@njit(cache=True)
+@compiled
 def _walk(head_m: Array, head: Array, walk: Array, dt_s: float, placement: Array, stick: Array) -> bool:
     most = dt_s / RAMP_S
     for k in range(3):
@@ -82,7 +80,7 @@ def _walk(head_m: Array, head: Array, walk: Array, dt_s: float, placement: Array
     return True
 
 
-@njit(cache=True)
+@compiled
 def _pivot(placement: Array, before_m: Array, after_m: Array, yaw_rad: float) -> None:
     """Take a new yaw, such that the device's point `after_m` lands where `before_m` did."""
     old_x, old_y = rot.turn_xy(placement[3], before_m[0], before_m[1])

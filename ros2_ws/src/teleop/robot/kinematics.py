@@ -9,25 +9,35 @@ from teleop.robot import g1
 Link = tuple[str, str, Array, Array]  # parent, child, and the child's position and (w, x, y, z) in the parent
 
 
+def link_index(link: str) -> int:
+    """The row in Kinematics.links of a link that a motor turns."""
+    return g1.JOINT_NAMES.index("waist_pitch_joint" if link == "torso_link" else link.replace("_link", "_joint"))
+
+
+def landmark(name: str) -> tuple[int, tuple[float, float, float]]:
+    """One of g1.LANDMARKS_M, as its link's row and its position in that link."""
+    link, position_m = g1.LANDMARKS_M[name]
+    return link_index(link), position_m
+
+
 class Kinematics:
     def __init__(self) -> None:
         self.model = pinocchio.buildModelFromUrdf(str(g1.urdf_path()))
         self.data = self.model.createData()
-        self._unitree_index = np.array([g1.JOINT_NAMES.index(name) for name in list(self.model.names)[1:]])
-        self._joint_of_link = {frame.name: frame.parentJoint for frame in self.model.frames}
-        self._placements = self.data.oMi
+        assert tuple(self.model.names)[1:] == g1.JOINT_NAMES
+        # Each link's x, y and z axes and origin, read where Pinocchio writes them: asking it for five placements
+        # takes several times as long as computing them all.
+        first, last = self.data.oMi[1].rotation, self.data.oMi[g1.JOINT_COUNT].translation
+        self.links: Array = np.lib.stride_tricks.as_strided(first, (g1.JOINT_COUNT, 4, 3), (96, 24, 8))
+        assert self.links[-1, -1].ctypes.data == last.ctypes.data
 
     def pose(self, joint_rad: Array) -> None:
-        pinocchio.forwardKinematics(self.model, self.data, joint_rad[self._unitree_index])
-
-    def link_to_pelvis(self, link: str) -> Array:
-        """The 4 × 4 transform of a link that a motor turns."""
-        return self._placements[self._joint_of_link[link]].homogeneous
+        pinocchio.forwardKinematics(self.model, self.data, joint_rad)
 
     def landmark_m(self, name: str) -> Array:
         """One of g1.LANDMARKS_M, in the pelvis frame."""
-        link, position_m = g1.LANDMARKS_M[name]
-        return (self.link_to_pelvis(link) @ (*position_m, 1))[:3]
+        index, position_m = landmark(name)
+        return np.array([*position_m, 1]) @ self.links[index]
 
     def moving_links(self) -> list[Link]:
         """Each link that a motor turns, on its parent, in the last pose."""

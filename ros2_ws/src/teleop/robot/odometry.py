@@ -1,38 +1,35 @@
 """The pelvis's travel, from the joints and the IMU."""
 
 import math
+from typing import Any
 
 import numpy as np
-from numba import njit
 
 from teleop import rotations as rot
-from teleop.record import Array
+from teleop.compiled import compiled
+from teleop.record import Array, Record, Vector
 from teleop.robot import g1
-from teleop.robot.kinematics import Kinematics
+from teleop.robot.kinematics import link_index
 
 _CONTACT_M = 0.003  # a sole's corner counts less by a factor of e for each such height above the lowest
 _TRUSTED_M_S = 0.5  # legs that disagree with the policy's estimate by more are in the air, or slipping
-_CORNERS_M = g1.SOLE_CORNERS_M
+_CORNERS = tuple((link_index(foot), tuple(corner)) for foot in g1.FOOT_LINKS for corner in g1.SOLE_CORNERS_M.tolist())
 
 
-class Odometry:
+class Odometry(Record):
     """Takes what touches the floor to stand still. So, unlike a summed velocity, it cannot drift at rest."""
 
-    def __init__(self) -> None:
-        self.position_m = np.zeros(3)
-        self._corners = np.zeros((2 * len(_CORNERS_M), 4))  # from the pelvis in world axes, then a weight
-
-    def update(self, robot: Kinematics, orientation_wxyz: Array, velocity_m_s: Array, dt_s: float) -> None:
-        """`velocity_m_s` is the policy's estimate, in the heading frame."""
-        left, right = map(robot.link_to_pelvis, g1.FOOT_LINKS)
-        _update(orientation_wxyz, left, right, velocity_m_s, dt_s, self._corners, self.position_m)
+    position_m = Vector(3)
+    corners = Vector(len(_CORNERS), 4)  # of the soles, from the pelvis in world axes, then a weight
 
 
-@njit(cache=True)
-def _update(
-    pelvis: Array, left: Array, right: Array, velocity_m_s: Array, dt_s: float, last: Array, position_m: Array
-) -> None:
-    now = _sole_corners(pelvis, left, right)
+ODOMETRY = Odometry.dtype()
+
+
+@compiled
+def update_odometry(odometry: Any, links: Array, pelvis: Array, velocity_m_s: Array, dt_s: float) -> None:
+    """`links` is Kinematics.links, and `velocity_m_s` the policy's estimate in the heading frame."""
+    now, last, position_m = _sole_corners(pelvis, links), odometry.corners, odometry.position_m
     x = y = total = 0.0
     for k in range(len(now)):
         weight = math.sqrt(now[k, 3] * last[k, 3])  # symmetric in time, so that noise adds no bias
@@ -46,13 +43,12 @@ def _update(
     position_m[1] += y / total if trusted else guess_y
 
 
-@njit(cache=True)
-def _sole_corners(pelvis: Array, left: Array, right: Array) -> Array:
-    corners, lowest_m = np.empty((2 * len(_CORNERS_M), 4)), np.inf
-    for k, corner in enumerate(corners):
-        foot, (x, y, z) = (left if k < len(_CORNERS_M) else right), _CORNERS_M[k % len(_CORNERS_M)]
-        corner[0], corner[1], corner[2] = rot.rotate(pelvis, *rot.transform(foot, (x, y, z)))
-        lowest_m = min(lowest_m, corner[2])
-    for corner in corners:
-        corner[3] = math.exp((lowest_m - corner[2]) / _CONTACT_M)
+@compiled
+def _sole_corners(pelvis: Array, links: Array) -> Array:
+    corners, lowest_m = np.empty((len(_CORNERS), 4)), np.inf
+    for k, (foot, corner_m) in enumerate(_CORNERS):
+        corners[k, 0], corners[k, 1], corners[k, 2] = rot.rotate(pelvis, *rot.transform(links[foot], corner_m))
+        lowest_m = min(lowest_m, corners[k, 2])
+    for k in range(len(corners)):
+        corners[k, 3] = math.exp((lowest_m - corners[k, 2]) / _CONTACT_M)
     return corners
