@@ -31,7 +31,6 @@ RANGE_RAD = MODEL.jnt_range[1:]
 ROOM_RAD, ROOM_BEND_RAD, ROOM_M = 0.1, 0.6, 0.02
 SEARCH_STARTS, SEARCH_STEPS, FOUND = 12, 40, 1e-6
 MINK_STEPS, MINK_SETTLED_RAD = 10, 2e-3
-FLIP_RAD_S = 22.5  # where the motors' speed limits begin
 
 
 class Mink:
@@ -133,7 +132,7 @@ def arm_kinematics(limb, angles_rad):
 
 
 def search_arm(limb, goals_m, goal_axes, room, starts):
-    """Damped least squares from random starts; it shares no code with the retargeter. Goals × starts: angles, misses."""
+    """Damped least squares from random starts, sharing no code with the solver. Goals × starts: angles, misses."""
     low, high = (RANGE_RAD[limb["first"] :][:7] + room * np.array([ROOM_RAD, -ROOM_RAD])).T
     high[HINGE] = limb["straight_rad"] - ROOM_BEND_RAD if room else high[HINGE]
     goals_m, goal_axes = np.repeat(goals_m, starts, 0), np.repeat(goal_axes, starts, 0)
@@ -212,7 +211,7 @@ def measure(qpos, targets, fps):
         "slide_mm_s": 1000 * fps * slides_m[targets.contacts[1:] & targets.contacts[:-1]],
         "sunk_mm": 1000 * np.maximum(-soles_m[..., 2].min((1, 2)), 0),
         "jerk": abs(np.diff(qpos[:, 7:], 3, axis=0)) * fps**3,
-        "flips": abs(np.diff(qpos[:, 7:], axis=0)).max(1) * fps > FLIP_RAD_S,
+        "too_fast": (abs(np.diff(qpos[:, 7:], axis=0)) * fps > 1.002 * g1.SPEED_LIMIT_RAD_S).any(1),
     }
 
 
@@ -233,7 +232,7 @@ def summarise(rows, seconds, roomy, at_all):
         "foot_sunk_mm": all_rows["sunk_mm"].mean(),
         "jerk_rad_s3": all_rows["jerk"].mean(),
         "jerk_rms_rad_s3": np.sqrt((all_rows["jerk"] ** 2).mean()),
-        "flips": all_rows["flips"].sum(),
+        "frames_past_motor_speed": all_rows["too_fast"].sum(),
         "us_a_frame": 1e6 * seconds / len(palm_mm),
     }
 

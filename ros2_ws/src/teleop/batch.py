@@ -12,7 +12,8 @@ from tqdm import tqdm
 
 from teleop.errors import TeleopError
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)

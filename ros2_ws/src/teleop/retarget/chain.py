@@ -1,5 +1,7 @@
 """A real limb's forward kinematics, and one bounded least-squares step on its joints."""
 
+import zlib
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -52,7 +54,10 @@ STATE = np.dtype(
         ("work", "f8", (7, 8)),
     ]
 )
-PLACED = np.dtype([("middle_m", "f8", 3), ("half_m", "f8", 3)])
+# Numba's cache sees changes to a kernel's own file and to its arguments' types, but not to the helpers that it calls.
+# So one of those types is named after the package's sources.
+_SOURCES = zlib.crc32(b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py"))))
+PLACED = np.dtype([("middle_m", "f8", 3), ("half_m", "f8", 3), (f"sources_{_SOURCES}", "f8")])
 _LONGEST_STEP_RAD = 0.5
 _WALL = 1e9
 

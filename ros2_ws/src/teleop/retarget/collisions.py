@@ -6,22 +6,34 @@ from teleop.record import Array
 from teleop.retarget.chain import ask_to_move, place_capsule, store
 from teleop.retarget.geometry import ARMS, HINGE
 from teleop.retarget.sew import ease
-from teleop.retarget.vectors import Vec, dot, helper, length, minus, nearest_points, quat, step, turn, unit, vec
+from teleop.retarget.vectors import (
+    Vec,
+    dot,
+    helper,
+    inlined,
+    length,
+    minus,
+    nearest_points,
+    quat,
+    step,
+    turn,
+    unit,
+    vec,
+)
 
 CLEARANCE_M = 0.015
 _WEIGHT = 900.0
 _FIRST_ARM = ARMS.start
 
 
-@helper
-def _overlap(capsules: Array, placed: Array, own: int, other: int, outward: Vec) -> tuple[float, Vec, Vec]:
-    """How far a capsule is inside another's clearance, where, and which way is out."""
-    a, b = placed[own], placed[other]
+@inlined
+def _overlap(own: Any, a: Any, other: Any, b: Any, outward: Vec) -> tuple[float, Vec, Vec]:
+    """How far a capsule, placed at `a`, is inside another's clearance, where, and which way is out."""
     apart = minus(vec(a.middle_m), vec(b.middle_m))
-    if dot(apart, apart) > (capsules[own].bound_m + capsules[other].bound_m + CLEARANCE_M) ** 2:
+    if dot(apart, apart) > (own.bound_m + other.bound_m + CLEARANCE_M) ** 2:
         return 0.0, apart, apart
     on_own, on_other = nearest_points(vec(a.middle_m), vec(a.half_m), vec(b.middle_m), vec(b.half_m))
-    apart, touch_m = minus(on_own, on_other), capsules[own].radius_m + capsules[other].radius_m + CLEARANCE_M
+    apart, touch_m = minus(on_own, on_other), own.radius_m + other.radius_m + CLEARANCE_M
     if dot(apart, apart) >= touch_m**2:
         return 0.0, on_own, apart
     # Deep inside, the nearest way out swings about with every millimetre. Leaning it to the limb's side steadies it.
@@ -60,7 +72,7 @@ def clear_goal(limb: Any, state: Any, capsules: Array, placed: Array, pairs: Arr
     for pair in range(limb.pairs[0], limb.pairs[1]):
         other = pairs[pair, 1]
         if pairs[pair, 0] == hand and (capsules[other].limb < _FIRST_ARM or other == other_hand):
-            depth_m, _, out = _overlap(capsules, placed, hand, other, outward)
+            depth_m, _, out = _overlap(capsules[hand], placed[hand], capsules[other], placed[other], outward)
             if depth_m > 0:
                 push_m = _soften(depth_m)[0] * (0.35 if other == other_hand else 0.7)
                 store(state.goal_m, step(vec(state.goal_m), out, push_m))
@@ -81,7 +93,7 @@ def ask_for_clearance(limb: Any, state: Any, capsules: Array, placed: Array, pai
     outward, found = _outward(limb, state), False
     for pair in range(limb.pairs[0], limb.pairs[1]):
         own, other = pairs[pair, 0], pairs[pair, 1]
-        depth_m, at_m, out = _overlap(capsules, placed, own, other, outward)
+        depth_m, at_m, out = _overlap(capsules[own], placed[own], capsules[other], placed[other], outward)
         if depth_m > spare_m:
             found = True
             soft_m, slope = _soften(depth_m - spare_m)

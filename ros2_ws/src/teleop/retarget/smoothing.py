@@ -1,5 +1,7 @@
 """The two places where a frame's answer depends on its neighbours: joint flips, and palms that miss anyway."""
 
+from typing import Any
+
 import numpy as np
 
 from teleop.record import Array
@@ -43,7 +45,7 @@ def keep_motor_speeds(targets: Targets, joints_rad: Array, tips: Array, fps: flo
 
 def _slow_down(targets: Targets, joints_rad: Array, tips: Array, most_rad: Array, job: int) -> bool:
     firsts = geometry().limbs["first"]
-    fast = (abs(np.diff(joints_rad, axis=0)) > 1.001 * most_rad).any(0)
+    fast: Any = (abs(np.diff(joints_rad, axis=0)) > 1.001 * most_rad).any(0)
     fast[WAIST] = fast[firsts + HINGE] = False  # a hinge has one answer, however fast
     if not fast.any():
         return False
