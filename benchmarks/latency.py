@@ -7,13 +7,20 @@ import argparse
 import subprocess
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 from teleop.cli.main import main as teleop
 from teleop.control.supervisor import ENGAGE_S
 from teleop.human.formats.own import write_clip
-from teleop.human.procedural import Stand, Wave, compose
+from teleop.human.procedural import Wave, compose
 from teleop.sources.clip import RATE_HZ
+
+
+def waving(seconds):
+    """The wave alone. The robot follows the raising of an arm with less lag, which would flatter the figure."""
+    clip, steady = compose([Wave("right", seconds + 2)], fps=RATE_HZ), slice(RATE_HZ, -RATE_HZ)
+    return replace(clip, positions_m=clip.positions_m[steady], orientations_wxyz=clip.orientations_wxyz[steady])
 
 
 def main():
@@ -25,7 +32,7 @@ def main():
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         clip, bag = Path(folder) / "wave.npz", Path(folder) / "bag"
-        write_clip(compose([Stand(0.5), Wave("right", arguments.seconds)], fps=RATE_HZ), clip)
+        write_clip(waving(arguments.seconds), clip)
         beside_python = Path(sys.executable).with_name("ros2")
         launch = [beside_python if beside_python.exists() else "ros2", "launch", "teleop", "file.launch.py"]
         settings = [f"motion:={clip}", f"record:={bag}", "console:=off", *arguments.launch_arguments]
