@@ -101,7 +101,7 @@ def _feed(
     pelvis = state.orientation_wxyz
     push_robot(history, pelvis, state.gyro_rad_s, state.joint_rad, state.joint_rad_s, target_rad, default_rad)
     put_cue(history, mask, cue.values, cue.mask, trim_m)
-    put_course(heading, offset, cue.anchor, pelvis, (travel.offset_m[0], travel.offset_m[1]))
+    put_course(heading, offset, cue.anchor, pelvis, travel.offset_m, travel.calm)
 
 
 @compiled
@@ -118,12 +118,13 @@ def _answer(
         travel_data.fill(0)
         release_trim(trim_m, TICK_S)
     else:
+        travelling.judge_calm(travel, cue, TICK_S)
         if waiting:
             x, y, _ = rot.rotate(pelvis, *rot.transform(links[_TORSO], _HEAD_M))
             travelling.hold(travel, cue, odometry.position_m[0] + x, odometry.position_m[1] + y)
         else:
             travelling.follow(travel, cue, recovered, odometry.position_m)
-        update_trim(trim_m, cue, travel.offset_m, links, pelvis, TICK_S)
+        update_trim(trim_m, cue, travel, links, pelvis, TICK_S)
 
     command.tick, command.mode, command.reason = state.tick, mode, reason
     command.capture_s = cue.capture_s if Mode.ENGAGING.value <= mode <= Mode.ENGAGED.value else 0

@@ -4,12 +4,15 @@ from typing import Any
 
 from teleop import rotations as rot
 from teleop.compiled import compiled
-from teleop.human.descriptor_layout import POINTS_AT
+from teleop.human.descriptor_layout import POINTS_AT, SPIN, VELOCITY
 from teleop.human.skeleton import HIPS
 from teleop.record import Array, Record, Scalar, Vector
 
 LONGEST_M = 0.5  # as in training
 WAITING_M = 0.08  # enough to hold a lean; a paused robot does not walk on to where the operator had got
+CALM_M_S, BRISK_M_S = 0.2, 0.5
+CALMING_S = 0.5
+_SPIN_RADIUS_M = 0.1  # turns the anchor's spin into a speed
 _HIPS_AT = POINTS_AT + 3 * HIPS
 _SEEN_HIPS, _INFERRED_HIPS, _HEAD = 1, 2, 3
 
@@ -20,9 +23,18 @@ class Travel(Record):
     offset_m = Vector(2)  # in the robot's world
     compared = Scalar()  # which point of the operator's was last compared with the robot's; 0 for none
     gap_m = Vector(2)  # between the two
+    calm = Scalar()  # 1 while the operator stays in one place, 0 while they stride, spin or jump
 
 
 TRAVEL = Travel.dtype()
+
+
+@compiled
+def judge_calm(travel: Any, cue: Any, dt_s: float) -> None:
+    """Fine corrections suit only a calm operator: in brisk motion they cost accuracy and balance."""
+    speed_m_s = rot.length(cue.values[VELOCITY:]) + _SPIN_RADIUS_M * rot.length(cue.values[SPIN:])
+    now = rot.ease((BRISK_M_S - speed_m_s) / (BRISK_M_S - CALM_M_S))
+    travel.calm += (now - travel.calm) * dt_s / CALMING_S
 
 
 @compiled

@@ -26,12 +26,14 @@ _WRIST_LINKS, _WRISTS_M = zip(landmark("left_wrist"), landmark("right_wrist"), s
 
 
 @compiled
-def update_trim(trim_m: Array, cue: Any, offset_m: Array, links: Array, pelvis: Array, dt_s: float) -> None:
-    """`offset_m` is the operator's travel that the robot has not made, in the robot's world."""
+def update_trim(trim_m: Array, cue: Any, travel: Any, links: Array, pelvis: Array, dt_s: float) -> None:
+    offset_m, calm = travel.offset_m, travel.calm
     make_up_m, wanted_m = trim_m[2], rot.at_most(MAKE_UP_M, *rot.turn_xy(-cue.anchor[2], offset_m[0], offset_m[1]))
     for k in range(2):
-        make_up_m[k] += dt_s / MAKE_UP_LAG_S * (wanted_m[k] - make_up_m[k])
+        make_up_m[k] += dt_s / MAKE_UP_LAG_S * (calm * wanted_m[k] - make_up_m[k])
 
+    if cue.mask[-1]:  # shown a whole body, the policy has no bias worth removing
+        calm = 0.0
     to_anchor = rot.multiply(rot.about_z(-cue.anchor[2]), pelvis)
     head_m = rot.rotate(to_anchor, *rot.transform(links[_TORSO], _HEAD_M))
     goal_m, arm_m = np.empty(3), np.empty(3)  # from the shoulder
@@ -45,7 +47,8 @@ def update_trim(trim_m: Array, cue: Any, offset_m: Array, links: Array, pelvis: 
         # Asking a straight arm for more would only make the robot crouch or lean.
         _limit(goal_m, max(ARM_REACH_M, rot.length(arm_m)))
         for k in range(3):
-            trim_m[hand, k] += dt_s * ((goal_m[k] - arm_m[k]) / BIAS_LAG_S - trim_m[hand, k] / LEAK_S)
+            pull_m = calm * (goal_m[k] - arm_m[k]) - (1 - calm) ** 2 * trim_m[hand, k]
+            trim_m[hand, k] += dt_s * (pull_m / BIAS_LAG_S - trim_m[hand, k] / LEAK_S)
         _limit(trim_m[hand], BIAS_M)
 
 
