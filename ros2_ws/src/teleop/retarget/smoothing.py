@@ -12,7 +12,7 @@ from teleop.retarget.limbs import solve_limbs
 from teleop.retarget.targets import Targets
 from teleop.robot import g1
 
-BRIDGE_RAD_S = 15.0
+BRIDGE_RAD_S, FASTEST_RAD_S = 15.0, 22.0
 _ROUNDS = 4
 _SMOOTHING_S, _FULLY_SMOOTHED_M = 0.033, 0.01
 
@@ -38,9 +38,9 @@ def bridge_flips(targets: Targets, joints_rad: Array, tips: Array, fps: float) -
             return
 
 
-def keep_motor_speeds(targets: Targets, joints_rad: Array, tips: Array, fps: float) -> None:
+def cap_speeds(targets: Targets, joints_rad: Array, tips: Array, fps: float) -> None:
     """The last resort for a jump that is still there: the tip gives way."""
-    _slow_down(targets, joints_rad, tips, g1.SPEED_LIMIT_RAD_S / fps, HOLD)
+    _slow_down(targets, joints_rad, tips, np.minimum(g1.SPEED_LIMIT_RAD_S, FASTEST_RAD_S) / fps, HOLD)
 
 
 def _slow_down(targets: Targets, joints_rad: Array, tips: Array, most_rad: Array, job: int) -> bool:
