@@ -14,16 +14,16 @@ turns = st.tuples(*[st.floats(-3, 3)] * 3).map(Rotation.from_rotvec)
 
 
 @given(st.tuples(*[st.floats(0.1, 3)] * 3), turns)
-def test_each_device_is_mounted_as_in_recorded_traces(position_m, turn):
+def test_each_device_is_mounted_as_scipy_would(position_m, turn):
     wxyz = turn.as_quat(scalar_first=True)
     pose = Pose(position_m, tuple(wxyz))
     hands = Controller(pose, 0, False, False, (0, 0)), Hand(pose, [])
     sample = to_sample(Frame(0, 0, pose, hands), Controls(), 0)
     parts = (HEADSET, HEAD, HEAD_TURN), (GRIPS[0], WRISTS, HAND_TURNS), (HANDS[1], WRISTS + 1, HAND_TURNS + 1)
     for mount, point, index in parts:
-        joint_m, joint_wxyz = mount.joint_pose(np.array(position_m), wxyz)
-        assert sample.points_m[point] == pytest.approx(joint_m)
-        assert abs(sample.turns_wxyz[index] @ joint_wxyz) == pytest.approx(1)
+        device = WORLD_FROM_XR * turn
+        assert sample.points_m[point] == pytest.approx(WORLD_FROM_XR.apply(position_m) + device.apply(mount.position_m))
+        assert abs(sample.turns_wxyz[index] @ (device * mount.axes).as_quat(scalar_first=True)) == pytest.approx(1)
 
 
 @given(turns)

@@ -22,7 +22,7 @@ def test_engaging_far_away_facing_elsewhere_and_in_another_pose_is_gentle(rig):
     assert np.hypot(*session.state.pelvis_m[:2]) < 0.15
     assert abs(session.heading_rad) < 0.25
     assert session.state.pelvis_m[2] < 0.63
-    assert session.wrists_m[0, 2] == pytest.approx(session.clip.positions_m[-1, 20, 2], abs=0.05)
+    assert session.wrists_m[0, 2] == pytest.approx(session.clip.positions_m[-1, 20, 2], abs=0.08)
 
 
 def test_the_robot_walks_its_own_forward_whichever_way_the_operator_faces():

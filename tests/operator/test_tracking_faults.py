@@ -127,3 +127,12 @@ def test_a_t_pose_while_engaged_is_only_a_pose():
     session.engage()
     session.run()
     assert session.tracker.calibration is calibration
+
+
+def test_the_next_operator_does_not_inherit_a_calibration():
+    session = Session(TPose(3.5), Stand(1), head_height_m=1.8, engage=False, device=headset())
+    session.run()
+    assert session.tracker.calibration
+    session.request(Request.ENGAGE)
+    session.run(0.5, device=lambda sample: setting(person=1)(headset()(sample)))
+    assert (session.mode, session.policy.supervisor.operator.problem) == (Mode.STANDING, Problem.UNCALIBRATED)

@@ -19,3 +19,4 @@ class Sample(Record):
     walk = Vector(3)  # thumbsticks from -1 to 1: forward, left, turn left
     clutch = Scalar()  # 1 while the operator rests their arms
     grip = Vector(2)  # left and right, from 0 (open) to 1 (closed)
+    person = Scalar()  # changes when somebody else takes over, who must then calibrate

@@ -43,7 +43,7 @@ _MEMORY, _SAMPLE = _Memory.dtype(), Sample.dtype()
 class Tracker:
     def __init__(self) -> None:
         self._memory = _Memory(capture_s=-math.inf, motion_s=-math.inf, uncalibrated=Problem.UNCALIBRATED)
-        self._watcher = TPoseWatcher()
+        self._watcher, self._person = TPoseWatcher(), 0.0
         self._use(None)
 
     def update(self, sample: Sample, now_s: float, *, following: bool) -> Descriptor | None:
@@ -51,6 +51,9 @@ class Tracker:
         data, memory = sample.data.copy(), self._memory.data
         if not _accept(memory, data, now_s, following):
             return None
+        if sample.person != self._person:
+            self._person, self._memory.uncalibrated = sample.person, Problem.UNCALIBRATED
+            self._use(None)
         if not following:
             self._calibrate(Sample(data.copy()))
         out = Descriptor()

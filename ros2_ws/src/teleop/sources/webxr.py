@@ -12,9 +12,9 @@ from teleop.control.modes import Request
 from teleop.errors import TeleopError
 from teleop.human.sample import Sample
 from teleop.human.skeleton import HAND_TURNS, HEAD, HEAD_TURN, HIPS, PELVIS_TURN, POINTS, WRISTS
-from teleop.human.xr import GRIPS, HANDS, HEADSET, WORLD_FROM_XR, Mount
+from teleop.human.xr import GRIPS, HANDS, HEADSET, ROWS_TO_WORLD, Mount
 from teleop.record import Array
-from teleop.rotations import heading_of, multiply, rotate, turn_xy
+from teleop.rotations import heading_of, turn_xy
 from teleop.sources.buttons import ButtonMap, Buttons, Controls, Input
 from teleop.sources.protocol import Stack
 from teleop.web.certificate import network_addresses, server_context
@@ -25,8 +25,6 @@ FROZEN_S = 1.0
 FROZEN_NOTICE = "The picture has frozen, so the robot may not follow you. Engage once it moves again."
 THAWED_NOTICE = "The picture froze, so the robot paused."
 SPINE = POINTS.index("spine1")
-ROWS_TO_WORLD = WORLD_FROM_XR.as_matrix().T
-WORLD_FROM_XR_WXYZ = WORLD_FROM_XR.as_quat(scalar_first=True)
 
 
 class WebXrSource:
@@ -73,7 +71,7 @@ class PageOperator:
         self._stack = stack
         self._buttons = ButtonMap()
         self._newest: tuple[Frame, Controls, float] | None = None
-        self._heading_rad = 0.0
+        self._heading_rad, self._person = 0.0, 0
         self._sent_s = self._paused_s = -math.inf
 
     @property
@@ -82,7 +80,8 @@ class PageOperator:
             return FROZEN_NOTICE
         return f"{THAWED_NOTICE} {self._stack.status.hint}" if self._paused_blind else ""
 
-    def hear(self, frame: Frame, capture_s: float, now_s: float) -> None:
+    def hear(self, frame: Frame, person: int, capture_s: float, now_s: float) -> None:
+        self._person = person
         following = self._stack.status.following
         hands = _input(frame.hands[0]), _input(frame.hands[1])
         controls = self._buttons.update(hands, self._heading_rad, following, capture_s, now_s)
@@ -106,6 +105,7 @@ class PageOperator:
         if self._newest:
             sample, self._newest = to_sample(*self._newest), None
             self._heading_rad = heading_of(sample.turns_wxyz[HEAD_TURN])
+            sample.person = self._person
             self._stack.send(sample)
 
 
@@ -126,12 +126,11 @@ def to_sample(frame: Frame, controls: Controls, capture_s: float) -> Sample:
 
 
 def _place(sample: Sample, point: int, turn: int, mount: Mount, pose: Pose | None) -> None:
-    """`mount.joint_pose` for one pose, without SciPy's cost for each call."""
     # Some runtimes report a lost device at the origin, or with no rotation at all.
-    if pose and any(pose.position_m) and abs((norm := math.hypot(*pose.wxyz)) - 1) < 0.01:
-        device_wxyz = multiply(WORLD_FROM_XR_WXYZ, np.array(pose.wxyz) / norm)
-        sample.points_m[point] = pose.position_m @ ROWS_TO_WORLD + rotate(device_wxyz, *mount.position_m)
-        sample.turns_wxyz[turn] = multiply(device_wxyz, mount.axes.as_quat(scalar_first=True))
+    if pose and any(pose.position_m) and abs(math.hypot(*pose.wxyz) - 1) < 0.01:
+        sample.points_m[point], sample.turns_wxyz[turn] = mount.joint_pose(
+            np.array(pose.position_m), np.array(pose.wxyz)
+        )
         sample.seen[point] = 1
 
 

@@ -45,6 +45,7 @@ class Seat:
 
     def __init__(self) -> None:
         self.token: str | None = None
+        self.occupants = 0  # so far
         self._present_s = -math.inf
 
     def taken_from(self, token: str, now_s: float) -> bool:
@@ -53,5 +54,6 @@ class Seat:
     def claim(self, token: str, present: bool, following: bool, now_s: float) -> bool:
         """Whether this page's frame counts."""
         if present and (token == self.token or not (following or self.taken_from(token, now_s))):
+            self.occupants += token != self.token
             self.token, self._present_s = token, now_s
         return token == self.token

@@ -45,8 +45,8 @@ class Operator(Protocol):
     def notice(self) -> str:
         """A sentence to show in place of the status's hint, or nothing."""
 
-    def hear(self, frame: Frame, capture_s: float, now_s: float) -> None:
-        """Called for every frame."""
+    def hear(self, frame: Frame, person: int, capture_s: float, now_s: float) -> None:
+        """Called for every frame. `person` changes when another page takes over."""
 
     def send_newest(self) -> None:
         """Called once no more frames are waiting."""
@@ -125,7 +125,7 @@ class HeadsetServer:
     def _hear(self, token: str, socket: web.WebSocketResponse, frame: Frame, capture_s: float) -> None:
         now_s, present = time.monotonic(), frame.head is not None
         if not socket.closed and self._seat.claim(token, present, self._robot.status.following, now_s):
-            self._operator.hear(frame, capture_s, now_s)
+            self._operator.hear(frame, self._seat.occupants, capture_s, now_s)
             # Reading a backlog never yields to the loop, so this runs only after its last frame.
             asyncio.get_running_loop().call_soon(self._operator.send_newest)
 
