@@ -2,11 +2,8 @@
 
 import argparse
 import os
-import shutil
-import sys
-from pathlib import Path
 
-from teleop.errors import TeleopError
+from teleop.nodes.portable import find_ros2
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,9 +15,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    ros2 = shutil.which("ros2", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
-    if ros2 is None:
-        raise TeleopError("There is no `ros2` command. Run `teleop setup`, or source your ROS 2 Jazzy.")
+    ros2 = find_ros2()
     given = {"duration": arguments.duration, "save_video": arguments.video}
     given |= {"report": arguments.report, "rig": arguments.rig}
     pairs = [f"{name}:={value}" for name, value in given.items() if value]

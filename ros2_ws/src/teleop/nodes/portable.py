@@ -1,6 +1,7 @@
 """Completes the ROS 2 that pip can install. No registry has `launch` or `ros2` on their own."""
 
 import hashlib
+import os
 import shutil
 import subprocess
 import sys
@@ -37,6 +38,14 @@ def is_portable() -> bool:
 
 def is_complete() -> bool:
     return (Path(sys.prefix) / "bin" / "ros2").is_file()
+
+
+def find_ros2() -> str:
+    """Beside this Python, or on the path."""
+    found = shutil.which("ros2", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
+    if found is None:
+        raise TeleopError("There is no `ros2` command. Run `teleop setup`, or source your ROS 2 Jazzy.")
+    return found
 
 
 def install() -> None:
