@@ -4,19 +4,16 @@ import math
 
 import numpy as np
 
+from teleop import angles
 from teleop.compiled import compiled
 from teleop.record import Array
+
+heading_of, turn_xy = compiled(angles.heading_of), compiled(angles.turn_xy)
 
 
 @compiled
 def wrap(angle_rad: float) -> float:
     return (angle_rad + math.pi) % math.tau - math.pi
-
-
-@compiled
-def heading_of(q: Array) -> float:
-    """The twist about z, which stays defined when the body pitches through the horizontal."""
-    return wrap(2 * math.atan2(q[3], q[0]))
 
 
 @compiled
@@ -60,12 +57,6 @@ def transform(pose: Array, point: tuple[float, float, float]) -> tuple[float, fl
         pose[0, 1] * x + pose[1, 1] * y + pose[2, 1] * z + pose[3, 1],
         pose[0, 2] * x + pose[1, 2] * y + pose[2, 2] * z + pose[3, 2],
     )
-
-
-@compiled
-def turn_xy(angle_rad: float, x: float, y: float) -> tuple[float, float]:
-    cos, sin = math.cos(angle_rad), math.sin(angle_rad)
-    return cos * x - sin * y, sin * x + cos * y
 
 
 @compiled

@@ -1,5 +1,6 @@
 """What every node of the stack shares: its topics, its settings, and how it starts and ends."""
 
+import ctypes
 import json
 import os
 import signal
@@ -179,6 +180,7 @@ def run_node(kind: type[StackNode]) -> None:
     try:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
         node = kind()  # type: ignore[call-arg]
+        ctypes.CDLL(None).malloc_trim(0)  # loading meshes and compiled code leaves tens of megabytes free
         try:
             node.spin()
         finally:

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from teleop.angles import turn_xy
 from teleop.control.modes import Request
 from teleop.record import Array
-from teleop.rotations import turn_xy
 
 DEAD_ZONE = 0.15
 REACTION_S = 1.0  # a press this soon after the robot stopped following was meant to pause it

@@ -8,13 +8,13 @@ import numpy as np
 from aiohttp import web
 from scipy.spatial.transform import Rotation
 
+from teleop.angles import heading_of
 from teleop.control.modes import Request
 from teleop.errors import TeleopError
 from teleop.human.sample import Sample
 from teleop.human.skeleton import HAND_TURNS, HEAD, HEAD_TURN, HIPS, PELVIS_TURN, POINTS, WRISTS
 from teleop.human.xr import GRIPS, HANDS, HEADSET, ROWS_TO_WORLD, Mount
 from teleop.record import Array
-from teleop.rotations import heading_of, turn_xy
 from teleop.sources.buttons import ButtonMap, Buttons, Controls, Input
 from teleop.sources.protocol import Stack
 from teleop.web.certificate import network_addresses, server_context
@@ -32,7 +32,6 @@ class WebXrSource:
         self.host, self.port = host, port
 
     def run(self, stack: Stack) -> None:
-        _compile()
         asyncio.run(self._serve(stack))
 
     async def _serve(self, stack: Stack) -> None:
@@ -148,9 +147,3 @@ def _input(hand: Controller | Hand | None) -> Input:
     if isinstance(hand, Controller):
         return Buttons(hand.trigger, hand.lower, hand.upper, hand.stick)
     return np.array(hand.joints_m) @ ROWS_TO_WORLD if hand else None
-
-
-def _compile() -> None:
-    """Before serving: compiling at the first frame, or the first drag, would stall the link."""
-    sample = to_sample(Frame(0.0, 0, Pose((0.0, 1.0, 0.0), (1.0, 0.0, 0.0, 0.0))), Controls(), 0.0)
-    turn_xy(heading_of(sample.turns_wxyz[HEAD_TURN]), 0.0, 0.0)
