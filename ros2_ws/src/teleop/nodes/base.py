@@ -104,10 +104,10 @@ class StackNode(Node):
 
     def spin(self) -> None:
         """Until `running` is false."""
-        executor = SingleThreadedExecutor()
-        executor.add_node(self)
+        self._own_executor = SingleThreadedExecutor()
+        self._own_executor.add_node(self)
         while self.running:
-            executor.spin_once(0.1)
+            self._own_executor.spin_once(0.1)
 
     def close(self) -> None:
         """Runs after `spin`, also when that failed."""
@@ -185,6 +185,8 @@ def run_node(kind: type[StackNode]) -> None:
             node.spin()
         finally:
             node.close()
+            if node.executor:  # left to the garbage collector, it may print a traceback
+                node.executor.shutdown(0)
     except (TeleopError, OSError) as error:
         sys.exit(f"{FAILURE_PREFIX}{error}")
     finally:

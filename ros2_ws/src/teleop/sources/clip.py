@@ -36,6 +36,9 @@ class ClipSource:
                 sample.seen = HEAD_AND_WRISTS
             sample.capture_s, sample.motion_s = time.monotonic(), robot_s
             stack.send(sample)
+        if stack.running:
+            stack.say("The clip has ended.")
+            stack.request(Request.STOP)
 
     def _advance(self, stack: Stack, robot_s: float, dt_s: float) -> None:
         status = stack.status
