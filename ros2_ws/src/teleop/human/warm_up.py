@@ -12,7 +12,7 @@ def warm_up_tracker() -> Descriptor:
     """Calibrates a made-up operator, and returns their descriptor."""
     sample, tracker = Sample(present=1, seen=1, turns_wxyz=np.eye(4)[0]), Tracker()
     sample.points_m[[HEAD, WRISTS, WRISTS + 1]] = (0, 0, 1.55), (0, 0.69, 1.4), (0, -0.69, 1.4)
-    for time_s in (0, 2):
+    for time_s in (0.0, 2.0):
         sample = sample.copy()
         sample.capture_s = sample.motion_s = time_s
         descriptor = tracker.update(sample, time_s, following=False)

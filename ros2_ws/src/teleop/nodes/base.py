@@ -7,6 +7,7 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, Generic
 
@@ -55,7 +56,8 @@ class StackNode(Node):
         return self.get_parameter(name).value
 
     def say(self, text: str) -> None:
-        print(f"{text}\n", end="", flush=True)  # one write, which the launch relays as one line
+        with suppress(BrokenPipeError):  # on hardware, nodes outlive a killed launch
+            os.write(sys.stdout.fileno(), f"{text}\n".encode(errors="replace"))  # one write, relayed as one line
 
     def writer(self, topic: Topic[R]) -> Callable[[R], None]:
         publish, pid = self.create_publisher(Float64MultiArray, topic.name, newest()).publish, os.getpid()
