@@ -12,7 +12,6 @@ from teleop.human.formats import ReadOptions, add_read_arguments, find_motion_fi
 from teleop.paths import default_model
 
 if TYPE_CHECKING:  # the rest is imported once the arguments are known to be good: physics is slow to load
-    from teleop.evaluation.results import Results
     from teleop.evaluation.study import Study
 
 
@@ -41,12 +40,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     study = _study(arguments, condition)
     if study.whole:
-        from teleop.evaluation.report import claim
+        from teleop.evaluation.report import claim, write_report
 
         claim(arguments.report)
     results = evaluate(study, files, unseen, options, arguments.jobs)
     if study.whole:
-        _report(results, arguments.report, arguments.jobs)
+        print(f"Report: {write_report(results, arguments.report, arguments.jobs)}", file=sys.stderr)
     print(json.dumps(results.to_json(), indent=2) if arguments.json else as_text(results))
     for message in results.skipped:
         print(f"{FAILURE_PREFIX}Not scored: {message}", file=sys.stderr)
@@ -62,12 +61,3 @@ def _study(arguments: argparse.Namespace, condition: Condition) -> "Study":
     against = other and Contender(f"{other.name} (--against)" if other.name == model.name else other.name, other)
     peer = None if arguments.peer is None else Contender("TWIST2", parse_peer(arguments.peer), is_peer=True)
     return Study(Contender(model.name, model), condition, peer, against, bool(arguments.report), arguments.seed)
-
-
-def _report(results: "Results", folder: Path, jobs: int | None) -> None:
-    from teleop.evaluation.bench import measure
-    from teleop.evaluation.report import write_report
-
-    study = results.study
-    results.timings_ms = measure(study.model.path, study.peer.path if study.peer else None)
-    print(f"Report: {write_report(results, folder, jobs)}", file=sys.stderr)

@@ -62,10 +62,10 @@ class ClosedLoop:
         """In place of the first `send`: forget the past, and follow at once from wherever the robot has been put."""
         self.tracker, self._link = Tracker(), DelayedLink(self.simulation, delay_s)
         self.state = self.simulation.read()
-        self._fresh = first = self._describe(sample, 0.0, following=False)
-        if first is None or first.problem:
-            first = cues.neutral(np.array([*self.state.pelvis_m[:2], rot.heading_of(self.state.orientation_wxyz)]))
-        self.policy.start_engaged(self.state, first)
+        first = self._describe(sample, 0.0, following=False)
+        self._fresh = None if first is None or first.problem else first
+        here = np.array([*self.state.pelvis_m[:2], rot.heading_of(self.state.orientation_wxyz)])
+        self.policy.start_engaged(self.state, self._fresh or cues.neutral(here))
 
     def send(self, sample: Sample, age_s: float = 0.0) -> None:
         """Stamp a sample as captured `age_s` ago, and deliver it."""
