@@ -7,10 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from recording.bag_rig import DELIVERY_S, DESCRIPTOR_S, POLICY_S, made_up_run, write_bag
+from recording.bag_rig import DELIVERY_S, DESCRIPTOR_S, POLICY_S, OfflineStack, made_up_run, write_bag
 from teleop.cli.main import main
 from teleop.control import topics
+from teleop.control.modes import Request
 from teleop.evaluation.latency import measure_latency
+from teleop.human.playback import Playback
+from teleop.human.procedural import Turn, Wave, compose
 
 
 def summary_of(folder, messages):
@@ -31,6 +34,22 @@ def test_the_lag_counts_from_capture_and_is_found_within_a_millisecond(
     run = made_up_run(5, lag_s, link_s, hertz, 0.5, yaw_rad, rate_hz)
     summary = summary_of(tmp_path_factory.mktemp("bag"), run)
     assert summary["wrist_lag_ms"] == pytest.approx(1000 * lag_s, abs=1)
+
+
+def test_a_slow_link_adds_to_the_lag_of_a_simulated_robot(tmp_path):
+    clip = compose([Turn(2.0), Wave("right", 7)])
+    playback, lags_ms = Playback(clip), []
+    for link_s in (0.0, 0.033):
+        stack = OfflineStack()
+        for step in range(550):
+            stack.advance()
+            sample = playback.sample(clip.seconds - 6.5 + step / 100 - link_s)
+            sample.motion_s = stack.now_s
+            stack.send(sample, link_s)
+            if step == 30:
+                stack.request(Request.ENGAGE)
+        lags_ms.append(summary_of(tmp_path / str(link_s), stack.heard)["wrist_lag_ms"])
+    assert lags_ms[1] - lags_ms[0] == pytest.approx(33, abs=3), lags_ms
 
 
 def test_each_hop_is_told_apart(tmp_path, capsys):

@@ -37,17 +37,16 @@ def test_a_headset_run_is_replayed_recorded_and_measured(headset_run, tmp_path):
     assert summary["model_sha256"] == hashlib.sha256(default_model().read_bytes()).hexdigest()
     assert summary["ticks"] > 500
     assert all(summary[f"{hop}_ms"]["p50"] > 0 for hop in ("descriptor", "policy", "delivery", "sample_age"))
-    assert summary["wrist_lag_ms"] > 0
 
 
 def test_a_killed_run_opens(tmp_path):
     with Launch("demo", record=tmp_path) as run:
         run.until(lambda: (tmp_path / "metadata.yaml").exists(), 120)
-        run.reaches("engaging", 120)
+        run.says("engaging", 120)
         since_s = time.monotonic()
         wanted = {topics.COMMAND: []}
         run.until(lambda: (read_bag(tmp_path, wanted).columns[topics.COMMAND]["sent_s"] > since_s).any())
-        assert run.node("recorder").nice() > run.node("policy").nice() or os.nice(0) == 19
+        assert run.node("recorder").nice() > run.node("policy").nice() or run.node("policy").nice() == 19
         os.killpg(run.process.pid, signal.SIGKILL)
     bag = read_bag(tmp_path, wanted)
     assert bag.columns[topics.COMMAND]["sent_s"][-1] > since_s
