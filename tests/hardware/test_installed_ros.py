@@ -1,6 +1,6 @@
 """The way that hardware runs: built by colcon on a whole ROS 2 Jazzy for Python 3.12, by the Dockerfile's scripts.
 
-Needs python3.12 or micromamba on PATH. The Jazzy tree is the one in NVIDIA's wheel, and only ever sees loopback.
+Needs micromamba on PATH. The Jazzy tree is the one in NVIDIA's wheel, and only ever sees loopback.
 """
 
 import os
@@ -36,10 +36,8 @@ def run(*command, **options):
 
 
 def python_3_12(folder):
-    if python := shutil.which("python3.12"):
-        return python
     if not shutil.which("micromamba"):
-        pytest.skip("needs python3.12 or micromamba")
+        pytest.skip("needs micromamba, for Python 3.12")
     run("micromamba", "create", "-qy", "-p", folder / "python", "-c", "conda-forge", "python=3.12")
     return folder / "python" / "bin" / "python"
 
@@ -77,8 +75,9 @@ def test_colcons_build_runs_hil_and_publishes_tf(installed):
         hil.engage()
         tf = run(installed / "python", "-c", READ_TF, env=hil.run.environment, stdout=subprocess.PIPE, timeout=60)
         assert 0.9 < float(tf.stdout) < 1.35  # the head camera, above the floor
+        bridge = hil.process("bridge")
         with hil.damped_within(0.2, hold_s=0.3):
-            hil.process("bridge").kill()
+            bridge.kill()
         assert hil.run.wait() == 1
 
 

@@ -1,6 +1,7 @@
 """What a launch does differently for robot:=hil and robot:=g1."""
 
 import sys
+from typing import Any
 
 from launch.actions import ExecuteProcess
 
@@ -12,7 +13,7 @@ BRIDGE = "teleop.nodes.unitree_bridge:UnitreeBridgeNode"
 # Unitree's SDK crashes in a process whose ROS also runs on Cyclone.
 ENVIRONMENT = {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
 # While the robot stands, neither the launch's patience nor Ctrl-Z may end or suspend a node.
-PROCESS_OPTIONS = {
+PROCESS_OPTIONS: dict[str, Any] = {
     "sigterm_timeout": "1000000",
     "sigkill_timeout": "1000000",
     "prefix": "env --ignore-signal=TSTP,QUIT",

@@ -30,7 +30,7 @@ class PolicyNode(StackNode):
             self.writer(topics.COMMAND),
             self.create_publisher(String, POLICY_STATUS, LATCHED),
         )
-        self._descriptors = self.reader(topics.DESCRIPTOR)
+        self._cues = self.reader(topics.DESCRIPTOR)
         self.on_request(self._policy.request)
         self.reader(topics.STATE, self._on_state)
         if self.setting("robot") != "sim":
@@ -39,7 +39,7 @@ class PolicyNode(StackNode):
 
     def _on_state(self, state: RobotState) -> None:
         if state.tick != self._command.tick:  # a repeated state must not enter the history twice
-            self._command = self._policy.step(state, self._descriptors.take(), time.monotonic())
+            self._command = self._policy.step(state, self._cues.take(), time.monotonic())
         self._publish(self._command)
         supervisor = self._policy.supervisor
         status = describe_status(state, supervisor.mode, supervisor.reason, supervisor.operator)

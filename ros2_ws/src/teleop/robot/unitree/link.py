@@ -1,6 +1,7 @@
 """Our end of the link to a G1, real or simulated."""
 
 import math
+import time
 
 from teleop.record import Array
 from teleop.robot.hands import Hands
@@ -89,6 +90,8 @@ class UnitreeLink:
             self._hands.grip(closed)
 
     def _send(self, command: bytes, pulse: bytes) -> None:
+        if pulse == watchdog.DRIVING and time.monotonic() - self._now_s > watchdog.SILENCE_S:
+            return  # suspended since this was decided: the watchdog may have damped the robot
         due = pulse != self._last_pulse or self._now_s - self._pulsed_s >= watchdog.PERIOD_S
         if self._commands.write(command) and due:
             self._pulse.write(pulse)
