@@ -31,6 +31,7 @@ $(BIN)/uv:
 	touch $@
 
 .venv/setup.done: .venv/demo.done
+	$(BIN)/pip install --quiet torch==2.13.0
 	$(INSTALL) '.[ros,train,dev]'
 	touch $@
 

@@ -19,7 +19,7 @@ EXTRAS = {
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
     "plots": ["matplotlib>=3.7"],
     "report": ["onnx>=1.17"],  # for the figure of code usage in `teleop eval --report`
-    "train": ["onnx>=1.17"],
+    "train": ["mujoco-warp>=4.2,<5", "onnx>=1.17", "tensorboard", "torch>=2.11"],
     "dev": [
         "hypothesis",
         "import-linter",

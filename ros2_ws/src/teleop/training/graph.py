@@ -5,7 +5,7 @@ clean measurements past it, and an actor maps the result and proprioception to j
 folded into the nearest layer, since each operator has a fixed cost that rivals its work.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import onnx
@@ -22,7 +22,6 @@ Weights = Mapping[str, Array]
 
 HUMAN_LAGS = (0, 1, 2, 4, 7, 12)  # control steps back that the estimator sees
 PROPRIO_LAGS = (0, 1, 2, 3, 5, 8)  # and that the actor sees
-ACTION_SCALE_RAD = np.maximum(0.25 * g1.TORQUE_LIMIT_NM / g1.KP_NM_RAD, 0.3).round(3)
 
 _DESCRIPTOR, _MASK = ROW["descriptor"], INPUTS["mask"][0]
 _PROPRIO = sum(ROW.values()) - _DESCRIPTOR
@@ -32,25 +31,45 @@ _VECTORS = np.delete(np.arange(_DESCRIPTOR), _HEIGHT).reshape(-1, 3)
 _POINTS, _HIPS = np.arange(4, 17), np.array([7, 8])
 _SHOWN = np.zeros((_MASK, _DESCRIPTOR))  # the values that each entry of the mask shows
 _SHOWN[np.arange(len(_POINTS))[:, None], _VECTORS[_POINTS]] = 1
+# And in a command: the recovered descriptor, its forecast, then the heading.
+_BOTH = np.vstack([_VECTORS, _DESCRIPTOR + _VECTORS])
+_HEIGHTS, _HEADING = (_HEIGHT, _DESCRIPTOR + _HEIGHT), (2 * _DESCRIPTOR, 2 * _DESCRIPTOR + 1)
 
 
-def build_model(weights: Weights, samples: Array, *, quantised: bool = True, channels: int = 128) -> onnx.ModelProto:
+def action_scale_rad(least_rad: float) -> Array:
+    """The angle that an action of 1 stands for: that of a quarter of each joint's torque."""
+    return np.maximum(0.25 * g1.TORQUE_LIMIT_NM / g1.KP_NM_RAD, least_rad).round(3)
+
+
+ACTION_SCALE_RAD = action_scale_rad(0.3)
+
+
+def build_model(
+    weights: Weights,
+    samples: Array,
+    *,
+    quantised: bool = True,
+    channels: int = 128,
+    frame: str = "operator",
+    revisions: Sequence[int] = (g1.MODE_MACHINE,),
+) -> onnx.ModelProto:
     """A model file that `Network` loads.
 
     `weights` holds the two state dicts, their names prefixed by "prior." and "actor.". They give every size but how
-    the codebook divides into `channels`. Each row of `samples` is one real step's INPUTS, flattened and joined: they
-    calibrate the quantisation, and one becomes the known input.
+    the codebook divides into `channels`, which is 0 for a continuous layer in its place. The actor sees the descriptor
+    in the "operator" or the "base" `frame`. Each row of `samples` is one real step's INPUTS, flattened and joined:
+    they calibrate the quantisation, and one becomes the known input.
     """
-    model = build_graph(weights, channels)
+    model = build_graph(weights, channels, frame)
     if quantised:
         model = quantise(model, samples)
     known = known_answer(model, samples)
-    info = ModelInfo(g1.KP_NM_RAD, g1.KD_NM_S_RAD, g1.DEFAULT_POSE_RAD, np.array([g1.MODE_MACHINE]), *known)
+    info = ModelInfo(g1.KP_NM_RAD, g1.KD_NM_S_RAD, g1.DEFAULT_POSE_RAD, np.array(revisions), *known)
     onnx.helper.set_model_props(model, info.to_metadata())
     return model
 
 
-def build_graph(weights: Weights, channels: int = 128) -> onnx.ModelProto:
+def build_graph(weights: Weights, channels: int = 128, frame: str = "operator") -> onnx.ModelProto:
     """The float graph alone, without metadata."""
     prior, actor = (
         {name.removeprefix(prefix): value.astype(float) for name, value in weights.items() if name.startswith(prefix)}
@@ -64,7 +83,7 @@ def build_graph(weights: Weights, channels: int = 128) -> onnx.ModelProto:
     innovation = b.op("Sub", b.pick(descriptors, 0), prototype)
     gain = b.op("Mul", b.op("Sigmoid", gate), visible)
     b.op("Add", prototype, b.op("Mul", gain, innovation), name="recovered")
-    _act(b, actor, *_actor_input(b, forecast, proprio))
+    _act(b, actor, *_actor_input(b, forecast, proprio, frame))
     return b.model()
 
 
@@ -100,35 +119,56 @@ def _estimate(b: Builder, prior: Weights, x: str) -> list[str]:
 def _decode(b: Builder, prior: Weights, logits: str, channels: int) -> str:
     """The prototype of the likeliest code, in the descriptor's own units."""
     table = prior["decoder.0.weight"].T
-    logits = b.op("Reshape", logits, [1, channels, len(table) // channels], name="code_logits")
-    firsts = np.arange(0, len(table), len(table) // channels)
-    code = b.op("Add", b.op("ArgMax", logits, axis=2, keepdims=0), firsts, name="code")
-    rows = b.op("Gather", table, code, name="code_rows")
-    x = b.op("MatMul", np.ones(channels), rows, name="code_sum")
+    if channels:
+        logits = b.op("Reshape", logits, [1, channels, len(table) // channels], name="code_logits")
+        firsts = np.arange(0, len(table), len(table) // channels)
+        code = b.op("Add", b.op("ArgMax", logits, axis=2, keepdims=0), firsts, name="code")
+        x = b.op("MatMul", np.ones(channels), b.op("Gather", table, code, name="code_rows"), name="code_sum")
+    else:
+        x = b.op("Gemm", b.silu(logits), table, np.zeros(table.shape[1]), name="estimator_latent")
     matrix, bias = _layer(prior, "decoder.2")
     return b.op("Gemm", b.silu(x), matrix * prior["unit"], bias * prior["unit"] + prior["centre"], name="prototype")
 
 
-def _actor_input(b: Builder, forecast: str, proprio: str) -> tuple[str, Array]:
+def _actor_input(b: Builder, forecast: str, proprio: str, frame: str) -> tuple[str, Array]:
     """What the actor sees, less its zero padding, and the column in which it was trained to see each value."""
     command = b.join("recovered", forecast, "heading")
-    vectors = np.vstack([_VECTORS, _DESCRIPTOR + _VECTORS])
-    heading_sin_cos = [2 * _DESCRIPTOR + 1, 2 * _DESCRIPTOR]  # swapped, so that it turns the other way
-    planar = np.vstack([vectors[:, :2], heading_sin_cos]).T
-    about_hips = np.eye(planar.shape[1])
-    for start in (0, len(_VECTORS)):
-        about_hips[start + _HIPS[:, None], start + _POINTS] -= 0.5
-    turned = b.op("MatMul", _into_pelvis_heading(b), b.op("MatMul", b.pick(command, planar), about_hips))
-
-    upright = b.pick(command, [*vectors[:, 2], _HEIGHT, _DESCRIPTOR + _HEIGHT])
-    proprio = b.flatten(b.pick(proprio, PROPRIO_LAGS))
-
     # The order of training. Reordering the next layer's weights costs nothing; reordering its inputs would.
-    ends = np.cumsum([vectors.size, 2, 2, *INPUTS["offset"], _MASK, 3, len(PROPRIO_LAGS) * _PROPRIO])
+    ends = np.cumsum([_BOTH.size, 2, 2, *INPUTS["offset"], _MASK, 3, len(PROPRIO_LAGS) * _PROPRIO])
     local, heights, turn, offset, mask, _, rows = np.split(np.arange(ends[-1]), ends[:-1])
     x, y, z = local.reshape(-1, 3).T
-    columns = np.hstack([x, turn[1], y, turn[0], z, heights, offset, mask, rows])
-    return b.join(b.flatten(turned), upright, "offset", "mask", proprio), columns
+    if frame == "base":
+        parts, columns = _in_base_frame(b, command, proprio), [x, y, z, heights, turn]
+    else:
+        parts, columns = _in_operator_frame(b, command), [x, turn[1], y, turn[0], z, heights]
+    seen = b.join(*parts, "offset", "mask", b.flatten(b.pick(proprio, PROPRIO_LAGS)))
+    return seen, np.hstack([*columns, offset, mask, rows])
+
+
+def _about_hips(vectors: int) -> Array:
+    """The matrix that takes the hips' middle from each key point."""
+    matrix = np.eye(vectors)
+    for start in (0, len(_VECTORS)):
+        matrix[start + _HIPS[:, None], start + _POINTS] -= 0.5
+    return matrix
+
+
+def _in_operator_frame(b: Builder, command: str) -> tuple[str, str]:
+    planar = np.vstack([_BOTH[:, :2], _HEADING[::-1]]).T  # the heading is swapped, so that it turns the other way
+    centred = b.op("MatMul", b.pick(command, planar), _about_hips(planar.shape[1]))
+    return b.flatten(b.op("MatMul", _into_pelvis_heading(b), centred)), b.pick(command, [*_BOTH[:, 2], *_HEIGHTS])
+
+
+def _in_base_frame(b: Builder, command: str, proprio: str) -> tuple[str, str]:
+    """Turns into the robot's heading and reflects in the floor; a second reflection then takes -z to gravity."""
+    spread = np.zeros((2, 9))
+    spread[0, [0, 4]], spread[1, [3, 1]] = (1, 1), (1, -1)
+    first = b.op("Reshape", b.op("Gemm", "heading", spread, -np.eye(9)[-1]), [1, 3, 3])
+    vectors = b.op("MatMul", first, b.op("MatMul", b.pick(command, _BOTH.T), _about_hips(len(_BOTH))))
+    mirror = b.op("Sub", b.pick(b.pick(proprio, 0), [[3], [4], [5]]), [[0.0], [0.0], [1.0]])
+    along = b.op("MatMul", b.op("Transpose", mirror, perm=[0, 2, 1]), vectors)
+    change = b.op("Mul", mirror, b.op("Div", along, b.op("Min", b.pick(mirror, [2]), -0.01)))
+    return b.flatten(b.op("Add", vectors, change)), b.pick(command, [*_HEIGHTS, *_HEADING])
 
 
 def _into_pelvis_heading(b: Builder) -> str:
@@ -155,11 +195,11 @@ def _act(b: Builder, actor: Weights, x: str, columns: Array) -> None:
     b.op("Gemm", x, matrix[:, joints:], bias[joints:], name="velocity")
     rest_rad = g1.DEFAULT_POSE_RAD + ACTION_SCALE_RAD * bias[:joints]
     wanted = b.op("Gemm", x, ACTION_SCALE_RAD * matrix[:, :joints], rest_rad)
-    low_rad, high_rad = _target_range_rad()
+    low_rad, high_rad = target_range_rad()
     b.op("Min", b.op("Max", wanted, low_rad), high_rad, name="target")
 
 
-def _target_range_rad() -> tuple[Array, Array]:
+def target_range_rad() -> tuple[Array, Array]:
     """Past each joint's limit by as much as asks for its full torque there."""
     robot = build_robot()
     low_rad, high_rad = np.array([robot.joint(name).range for name in g1.JOINT_NAMES]).T

@@ -12,8 +12,10 @@ _SHAKE = 1e-3  # relative; enough to change how the integer layers round
 
 def known_answer(model: onnx.ModelProto, samples: Array) -> tuple[Array, Array]:
     """One of `samples` and its target, which another processor's rounding will hardly move."""
-    ranked = np.sort(trace(model, samples, ["code_logits"])["code_logits"], axis=-1)
-    margins = (ranked[..., -1] - ranked[..., -2]).min(axis=1)
+    margins = np.zeros(len(samples))
+    if any(node.name == "code_logits" for node in model.graph.node):
+        ranked = np.sort(trace(model, samples, ["code_logits"])["code_logits"], axis=-1)
+        margins = (ranked[..., -1] - ranked[..., -2]).min(axis=1)
     # Of those farthest from a tie, the steadiest: wild inputs have clear codes too, but round coarsely.
     candidates = samples[np.argsort(-margins)[:_CANDIDATES]]
     factors = 1 + _SHAKE * np.random.default_rng(0).normal(size=(_SHAKES, samples.shape[1]))

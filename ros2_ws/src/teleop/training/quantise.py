@@ -27,7 +27,7 @@ def quantise(model: onnx.ModelProto, samples: Array) -> onnx.ModelProto:
     """`samples` should be a few thousand steps that cover every rig, with and without noise."""
     constants = {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
     layers = {n.name: n.input[0] for n in model.graph.node if LAYERS.fullmatch(n.name)}
-    seen = trace(model, samples, [*layers.values(), "code"])
+    seen = trace(model, samples, [*layers.values(), *(n.name for n in model.graph.node if n.name == "code")])
     b = Builder()
     b.constants.extend(model.graph.initializer)
     for node in model.graph.node:
