@@ -31,6 +31,7 @@ def test_a_headset_run_is_replayed_recorded_and_measured(headset_run, tmp_path):
     assert halts == ["paused", "paused", "stopped"]
     assert columns[topics.STATE]["pelvis_m"][-1] == pytest.approx(recorded.states[-1].pelvis_m, abs=0.25)
     assert set(texts(tmp_path, topics.REQUEST)) == {"engage", "pause", "stop"}
+    assert "The bag has ended." in run.output
     assert '"mode": "stopped"' in texts(tmp_path, topics.STATUS)[-1]
 
     summary = measure_latency(tmp_path).summary()

@@ -120,7 +120,7 @@ def _robot_wrists_m(states: Columns, rows: Array) -> Array:
 
 def _align(wrists_m: Array, raw_xy: Array, shown_xy: Array) -> None:
     """Applies the one turn and scale that take the operator's wrists to those that the policy was shown."""
-    factor = np.vdot(raw_xy, shown_xy) / max(np.vdot(raw_xy, raw_xy).real, 1e-12)
+    factor = np.vdot(raw_xy, shown_xy) / max(float(np.sum(abs(raw_xy) ** 2)), 1e-12)
     xy = factor * _xy(wrists_m)
     wrists_m[:] = np.stack([xy.real, xy.imag, abs(factor) * wrists_m[..., 2]], axis=-1)
 

@@ -52,6 +52,9 @@ class ReplaySource:
             times_s = self._script.times_s
             due_in_s = times_s[self._next] - self._bag_s if self._next < len(times_s) else math.inf
             time.sleep(min(max(due_in_s, _POLL_S[0]), _POLL_S[1]))
+        if stack.running:
+            stack.say("The bag has ended.")
+            stack.request(Request.STOP)
 
     def step(self, stack: Stack, dt_s: float) -> None:
         status, times_s = stack.status, self._script.times_s

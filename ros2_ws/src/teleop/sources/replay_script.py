@@ -69,7 +69,7 @@ def _without_frozen_wrists(samples: Mapping[str, Array], followed: Array) -> Arr
 
     def moved(point: int, turn: int) -> Array:
         pose = np.hstack([samples["points_m"][:, point], samples["turns_wxyz"][:, turn]])
-        return np.diff(pose, axis=0, prepend=np.nan).any(axis=1)
+        return np.count_nonzero(np.diff(pose, axis=0, prepend=np.nan), axis=1) > 0
 
     seen, motion_s = samples["seen"].copy(), samples["motion_s"]
     head_moved_s = np.cumsum(np.diff(motion_s, prepend=motion_s[0]).clip(0, 1) * moved(HEAD, HEAD_TURN))
