@@ -1,6 +1,6 @@
 """Whole launches against the simulated G1: real processes, ROS and Unitree's DDS, in real time.
 
-Times are read from the robot's side. Each limit is the one in docs/safety.md, which includes SLACK_S for scheduling.
+Times are read from the robot's side. Each limit is the one in docs/safety.md, plus SLACK_S for scheduling.
 """
 
 import json
@@ -77,6 +77,11 @@ def test_each_fault_damps_in_time_and_waits_for_a_person(hil):
             hil.set(**fault)
             time.sleep(0.3)
             hil.set(**mended)
+    hil.balance()
+    bridge = hil.process("bridge")
+    with hil.damped_within(SILENCE_S, hold_s=0):
+        bridge.kill()
+    assert hil.run.wait() == 1
 
 
 @slow
@@ -95,15 +100,9 @@ def test_heat_warns_then_stops_then_damps_and_a_demo_beside_it_changes_nothing(h
         hil.set(winding_c=125)
 
 
-@pytest.mark.parametrize(
-    ("name", "number"),
-    [
-        ("bridge", signal.SIGKILL),
-        pytest.param("bridge", signal.SIGSTOP, marks=slow),
-        pytest.param("policy", signal.SIGKILL, marks=slow),
-        pytest.param("policy", signal.SIGSTOP, marks=slow),
-    ],
-)
+@slow
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
+@pytest.mark.parametrize("name", ["bridge", "policy"])
 def test_losing_the_bridge_or_the_policy_damps(hil, name, number):
     process = hil.engage().process(name)
     with hil.damped_within(SILENCE_S, hold_s=0.3):
@@ -118,9 +117,8 @@ def test_losing_the_bridge_or_the_policy_damps(hil, name, number):
 
 
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP])
-@pytest.mark.parametrize(
-    "name", [pytest.param(name, marks=slow) for name in ("source", "descriptor", "monitor", "watchdog")]
-)
+@pytest.mark.parametrize("name", ["source", "descriptor", "monitor", "watchdog"])
+@slow
 def test_losing_any_other_process_leaves_it_standing(hil, name, number):
     process = hil.engage().process(name)
     process.send_signal(number)

@@ -104,7 +104,7 @@ class _Run:
         name = self._alive.pop(event.action, None)
         if name is None:  # a process of the launch file that included this one
             return []
-        if event.returncode and not (context.is_shutdown and event.returncode == -2):
+        if event.returncode and not (context.is_shutdown and event.returncode in (-2, 130)):
             self._fail(f"The {name} node died (exit status {event.returncode}).")
         if self._failed and not self._alive:
             raise TeleopError("a node failed")  # only an exception makes a launch exit non-zero
