@@ -106,10 +106,10 @@ class StackNode(Node):
 
     def spin(self) -> None:
         """Until `running` is false."""
-        self._own_executor = SingleThreadedExecutor()
-        self._own_executor.add_node(self)
+        executor = SingleThreadedExecutor()
+        executor.add_node(self)
         while self.running:
-            self._own_executor.spin_once(0.1)
+            executor.spin_once(0.1)
 
     def close(self) -> None:
         """Runs after `spin`, also when that failed."""
@@ -171,6 +171,7 @@ def run_node(kind: type[StackNode]) -> None:
     """The whole life of a node's process. A TeleopError becomes one line and exit status 1."""
     os.nice(kind.niceness)
     node: StackNode | None = None
+    status = 0
 
     def interrupt(*_: object) -> None:
         if node is None:
@@ -187,9 +188,8 @@ def run_node(kind: type[StackNode]) -> None:
             node.spin()
         finally:
             node.close()
-            if node.executor:  # left to the garbage collector, it may print a traceback
-                node.executor.shutdown(0)
     except (TeleopError, OSError) as error:
-        sys.exit(f"{FAILURE_PREFIX}{error}")
-    finally:
-        rclpy.try_shutdown()
+        print(f"{FAILURE_PREFIX}{error}\n", end="", file=sys.stderr, flush=True)
+        status = 1
+    rclpy.try_shutdown()
+    os._exit(status)  # all is closed; Python's own teardown is slow enough for the launch to kill it
