@@ -1,7 +1,7 @@
 # docker compose -f docker/compose.yaml run --rm cpu ros2 launch teleop vr.launch.py robot:=g1 interface:=eth0
 x-common: &common
   network_mode: host # DDS needs the robot's own network; ROS still keeps to loopback
-  cap_add: [SYS_NICE] # real-time priority
+  cap_add: [SYS_NICE, IPC_LOCK] # real-time priority, and no paging
   init: true
   stdin_open: true
   tty: true

@@ -1,10 +1,13 @@
 """Loops that keep time, and that stop only when it is safe to."""
 
+import ctypes
 import os
 import signal
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+_LOCK_PAGES_IN_USE = 1 | 4  # MCL_CURRENT | MCL_ONFAULT
 
 
 def ticks(period_s: float) -> Iterator[float]:
@@ -20,7 +23,8 @@ def ticks(period_s: float) -> Iterator[float]:
 
 
 def raise_priority(priority: int) -> bool:
-    """Put every thread of this process ahead of ordinary programs, if the system allows it."""
+    """Put every thread of this process ahead of ordinary programs and keep it in memory, if the system allows it."""
+    ctypes.CDLL(None).mlockall(_LOCK_PAGES_IN_USE)
     try:
         for thread in Path("/proc/self/task").iterdir():
             os.sched_setscheduler(int(thread.name), os.SCHED_FIFO, os.sched_param(priority))
