@@ -25,6 +25,7 @@ from teleop.robot.video import VideoWriter
 WIDTH, HEIGHT = 480, 360
 BEFORE_S, AFTER_S = 5, 1  # of the failure, or of the end
 _BESIDE_M = 0.9
+_CAMERA_HASTE = 4  # at its own pace the camera loses a running operator
 _BONES = np.array(list(enumerate(PARENTS))[1:])
 
 
@@ -47,7 +48,8 @@ def shoot(film: Film) -> None:
     with closing(Renderer(WIDTH, HEIGHT)) as renderer, closing(VideoWriter(film.path, WIDTH, HEIGHT)) as video:
         for tick in range(max(0, last_up - BEFORE_S * RATE_HZ), min(len(qpos), last_up + AFTER_S * RATE_HZ)):
             if video.wants(time_s := tick / RATE_HZ):
-                picture = renderer.render(qpos[tick], "outside", time_s, [_operator(clip, tick, qpos[tick])], _BESIDE_M)
+                operator = _operator(clip, tick, qpos[tick])
+                picture = renderer.render(qpos[tick], "outside", _CAMERA_HASTE * time_s, [operator], _BESIDE_M)
                 video.add(picture, time_s)
                 if tick <= last_up:
                     poster = picture

@@ -124,7 +124,7 @@ def _figure_4(results: Results) -> Section:
         return
     maps, order = [], np.argsort(next(iter(codes.values())).argmax(1), kind="stable")
     for name, counts in codes.items():
-        caption = "{}. A channel's commonest entry takes {top_1:.0%}; {dead:.1%} are unused.".format(
+        caption = "{}. A channel's commonest entry takes {top_1:.0%}; {dead:.1%} of entries are unused.".format(
             name, **health(counts)
         )
         maps.append(heat_map(counts[order] / counts[order].max(1, keepdims=True), caption))
@@ -140,7 +140,9 @@ def _figure_9(results: Results) -> Section:
     lines = {TRACKING[key].split(",")[0]: [one[key] / summaries[0][key] for one in summaries] for key in keys}
     yield tag("h2", "Figure 9. Number of key points")
     yield tag("p", "As in the paper, the pelvis's own pose is known throughout; with a headset it is not.")
-    yield line_chart("Over its value with 3", "Key points seen", [c["points"] for c in plan.POINT_COUNTS], lines)
+    yield line_chart(
+        "Each figure ÷ its value with 3 points", "Key points seen", [c["points"] for c in plan.POINT_COUNTS], lines
+    )
 
 
 def _worst(results: Results, films: Sequence[Film], no_films: str) -> Section:

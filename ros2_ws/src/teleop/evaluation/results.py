@@ -3,6 +3,8 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
+import numpy as np
+
 from teleop.evaluation.codes import health
 from teleop.evaluation.scoring import Score, Summary, Trial, summarise
 from teleop.evaluation.stretches import Stretch
@@ -52,7 +54,8 @@ class Results:
     def codes(self) -> dict[str, Array]:
         """Channels × entries counts, for each input that was tried."""
         trials = {} if self.no_codes else self.study.coded_trials()
-        return {name: sum(score.codes for score in self.motions.by_trial[trial]) for name, trial in trials.items()}
+        counts = {name: [score.codes for score in self.motions.by_trial[trial]] for name, trial in trials.items()}
+        return {name: np.array(each).sum(axis=0) for name, each in counts.items()}
 
     def ranked(self) -> list[tuple[Stretch, Score]]:
         """The model's stretches, worst first: failures, then pauses, then by MPKPE."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from statistics import fmean, median
 from typing import Any
 
+import numpy as np
+
 from teleop.evaluation.codes import estimator_of
 from teleop.evaluation.conditions import Condition
 from teleop.evaluation.disturbances import Disturbances
@@ -76,7 +78,8 @@ def _score(job: Job, trial: Trial, reference: Poses) -> Score:
         errors = {"jitter_mm": jitter_mm(run.robot) if run.succeeded else None}
     else:
         errors = {**tracking_errors(run.robot, reference), **felt_errors(run.robot, clip)}
-    return Score(run.succeeded, run.paused, (len(run.robot) - 1) / clip.fps, errors, sum(picks) if picks else None)
+    codes = np.sum(picks, axis=0) if picks else None
+    return Score(run.succeeded, run.paused, (len(run.robot) - 1) / clip.fps, errors, codes)
 
 
 def summarise(scores: Sequence[Score], stills: Sequence[Score] = ()) -> Summary:
