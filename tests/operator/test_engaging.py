@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from operating import RIGS, Session, fastest_rad_s, moved, setting
 
+from operating import RIGS, Session, fastest_rad_s, moved, setting
 from teleop.control.modes import Mode, Reason, Request
 from teleop.human.procedural import LiftFoot, Reach, Squat, Stand, Walk
 

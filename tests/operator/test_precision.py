@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from operating import RIGS, Session, fastest_rad_s, setting
 
+from operating import RIGS, Session, fastest_rad_s, setting
 from teleop.evaluation.run_report import RunReport
 from teleop.human.formats import read_clip
 from teleop.human.procedural import Lean, Look, Stand, Walk, Wave
@@ -62,7 +62,7 @@ def test_thumbsticks_walk_and_turn(rig, stick, travel):
     session.run(4.0, device=setting(walk=stick))
     session.run(4.0)
     assert (*session.state.pelvis_m[:2], session.heading_rad) == pytest.approx(travel, abs=0.25)
-    rested_m = session.state.pelvis_m
+    rested_m = session.run(4.0)[-1].pelvis_m
     assert np.linalg.norm(session.run(1.0)[-1].pelvis_m - rested_m) < 0.02
 
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from operating import moved, network
 from scipy.spatial.transform import Rotation
 
+from operating import moved, network
 from teleop import rotations as rot
 from teleop.control import topics
 from teleop.control.modes import Mode, Request

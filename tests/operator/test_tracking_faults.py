@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from operating import RIGS, Session, fastest_rad_s, moved, setting
 
+from operating import RIGS, Session, fastest_rad_s, moved, setting
 from teleop.control.modes import Mode, Reason, Request
 from teleop.human.descriptor_layout import Problem
 from teleop.human.procedural import Reach, Squat, Stand, TPose, Walk, Wave
@@ -36,7 +36,7 @@ def test_a_lost_controller_is_held_relative_to_the_head_and_blends_back(fault):
     session = Session(*actions, Stand(1), device=setting(grip=(1, 0)))
     session.run(2.0)
     held_m, last = session.wrists_m[0] - session.head_m, session.playback.sample(session.clip_s)
-    session.run(device=lambda sample: fault(sample, last) or sample.data.any() and setting(grip=(1, 0))(sample))
+    session.run(device=lambda sample: fault(sample, last) or (sample.data.any() and setting(grip=(1, 0))(sample)))
     assert session.mode is Mode.ENGAGED
     assert np.linalg.norm(session.wrists_m[0] - session.head_m - held_m) < 0.06
     assert fastest_rad_s(session.run(2.0), slice(15, 22)) < 5
@@ -61,7 +61,7 @@ def test_the_clutch_rests_the_arms(rig):
 
 @pytest.mark.parametrize("rig", RIGS)
 @pytest.mark.parametrize(
-    ("yaw_rad", "shift_m", "origin"), [(2.0, (1, -1, 0), 0), (0, (0.4, 0, -0.3), 0), (0.3, (0.05, 0, 0), 1)]
+    ("yaw_rad", "shift_m", "origin"), [(2.0, (1, -1, 0), 0), (0, (0.4, 0, -0.3), 1), (0.3, (0.05, 0, 0), 1)]
 )
 def test_re_centring_does_not_move_the_robot(rig, yaw_rad, shift_m, origin):
     session = Session(Stand(2), Walk(0.8), Stand(2), rig=rig)

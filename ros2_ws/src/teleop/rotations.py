@@ -65,6 +65,16 @@ def length(vector: Array) -> float:
 
 
 @compiled
+def distance(a: Array, b: Array) -> float:
+    return math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2)
+
+
+@compiled
+def angle_between(a: Array, b: Array) -> float:
+    return 2 * math.acos(min(1.0, abs(a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3])))
+
+
+@compiled
 def at_most(longest: float, x: float, y: float) -> tuple[float, float]:
     scale = longest / max(longest, math.hypot(x, y))
     return x * scale, y * scale

@@ -27,7 +27,9 @@ def on_head(cue: Descriptor) -> Descriptor:
     """The same pose as head and wrists alone, at rest. Told no legs, the policy keeps both feet on the floor."""
     points_m, turns = _pose(cue.values)
     turns[HEAD_TURN] = rot.multiply(rot.about_z(-rot.heading_of(cue.head_wxyz)), cue.head_wxyz)
-    return _described(points_m, turns, HEAD_AND_WRISTS, cue.anchor)
+    out = _described(points_m, turns, HEAD_AND_WRISTS, cue.anchor)
+    out.neck_rad = cue.neck_rad
+    return out
 
 
 def on_pelvis(cue: Descriptor, recovered: Array) -> Descriptor:
@@ -59,6 +61,7 @@ def blend(start: Descriptor, goal: Descriptor, share: float) -> Descriptor:
     """Part of the way from one to the other. Both have the same kind of anchor, and `start` has every point."""
     out = goal.copy()
     _blend(start.values, start.anchor, share, out.values, out.anchor)
+    out.neck_rad = start.neck_rad + share * (goal.neck_rad - start.neck_rad)
     points_of(out.values)[goal.mask[:-1] == 0] = 0
     return out
 

@@ -11,6 +11,7 @@ from teleop.human.descriptor_layout import DESCRIPTOR, Descriptor
 from teleop.record import Array
 
 RIG_CHANGE_S = 0.5
+CATCH_UP_M, CATCH_UP_RAD = 0.3, 0.4  # of what the operator did unseen; more would be a lunge
 
 
 class Guide:
@@ -21,27 +22,38 @@ class Guide:
         self.shown = self._start = self._goal = cues.neutral(np.array([0, 0, heading_rad]))
         self._recovered = recovered
         self._began_s, self._length_s = -math.inf, 1.0
-        self._alignment = (0.0, 0.0, 0.0)  # of the operator's world in the robot's: x, y, yaw
+        self._alignment = np.zeros(3)  # of the operator's world in the robot's: x, y, yaw
 
-    def align(self, operator: Descriptor) -> None:
-        """Take the operator to be standing where the robot is, and facing its way."""
-        here = self._as_start_for(operator).anchor
-        yaw_rad = here[2] - operator.anchor[2]
-        x, y = rot.turn_xy(yaw_rad, operator.anchor[0], operator.anchor[1])
-        self._alignment = (here[0] - x, here[1] - y, yaw_rad)
-        self._goal = self.shown
-
-    def follow(self, operator: Descriptor, now_s: float, blend_s: float = 0.0) -> None:
+    def follow(self, operator: Descriptor, now_s: float) -> None:
+        """A blend under way carries on toward this newer pose."""
         goal = operator.copy()
-        if _align(goal.data, self._alignment, self._goal.data, self.shown.data):
-            blend_s = max(blend_s, RIG_CHANGE_S, self._began_s + self._length_s - now_s)
-        self.go_to(goal, now_s, blend_s)
+        if _place(goal.data, self._alignment, self._goal.data):
+            self.join(operator, now_s, max(RIG_CHANGE_S, self._began_s + self._length_s - now_s))
+        else:
+            self._goal = goal
+
+    def join(self, operator: Descriptor, now_s: float, blend_s: float, *, catch_up: bool = True) -> None:
+        """Blend to the operator. Without `catch_up` they are taken to stand where the robot does, facing its way."""
+        goal, start = operator.copy(), self._as_start_for(operator)
+        _place(goal.data, self._alignment, start.data)
+        most_m, most_rad = (CATCH_UP_M, CATCH_UP_RAD) if catch_up else (1e-9, 0.0)
+        ahead_m = rot.at_most(most_m, *(goal.anchor[:2] - start.anchor[:2]))
+        turned_rad = min(most_rad, max(-most_rad, rot.wrap(goal.body_heading_rad - start.body_heading_rad)))
+        goal.anchor = *(start.anchor[:2] + ahead_m), start.body_heading_rad + turned_rad + goal.neck_rad
+        yaw_rad = goal.anchor[2] - operator.anchor[2]
+        self._alignment[:] = *(goal.anchor[:2] - rot.turn_xy(yaw_rad, *operator.anchor[:2])), yaw_rad
+        self._start, self._goal, self._began_s, self._length_s = start, goal, now_s, blend_s
 
     def go_to(self, goal: Descriptor, now_s: float, blend_s: float) -> None:
-        """With no `blend_s`, a blend under way carries on toward the new goal."""
+        """`goal` is in the robot's world already."""
         if blend_s:
             self._start, self._began_s, self._length_s = self._as_start_for(goal), now_s, blend_s
         self._goal = goal
+
+    def neutral_here(self) -> Descriptor:
+        """Facing the way that the body does, wherever the head looks."""
+        body_rad = cues.on_pelvis(self.shown, self._recovered).anchor[2]
+        return cues.neutral(np.array([*cues.on_head(self.shown).anchor[:2], body_rad]))
 
     def freeze(self) -> None:
         self.shown = self._goal = cues.at_rest(self.shown)
@@ -57,10 +69,10 @@ class Guide:
 
 
 @compiled
-def _align(goal_data: Array, alignment: tuple[float, float, float], last_data: Array, shown_data: Array) -> bool:
-    """Moves a goal into the robot's world. True if its kind of anchor is not the one shown."""
-    goal, last_rad = goal_data.view(DESCRIPTOR)[0], last_data.view(DESCRIPTOR)[0].anchor[2]
-    anchor, (shift_x, shift_y, yaw_rad) = goal.anchor, alignment
-    x, y = rot.turn_xy(yaw_rad, anchor[0], anchor[1])
-    rot.assign(anchor, (x + shift_x, y + shift_y, last_rad + rot.wrap(anchor[2] + yaw_rad - last_rad)))
-    return goal.mask[-1] != shown_data.view(DESCRIPTOR)[0].mask[-1]
+def _place(goal_data: Array, alignment: Array, last_data: Array) -> bool:
+    """Moves a goal into the robot's world. True if its kind of anchor is not the last one's."""
+    goal, last = goal_data.view(DESCRIPTOR)[0], last_data.view(DESCRIPTOR)[0]
+    x, y = rot.turn_xy(alignment[2], goal.anchor[0], goal.anchor[1])
+    heading_rad = last.anchor[2] + rot.wrap(goal.anchor[2] + alignment[2] - last.anchor[2])
+    rot.assign(goal.anchor, (x + alignment[0], y + alignment[1], heading_rad))
+    return goal.mask[-1] != last.mask[-1]

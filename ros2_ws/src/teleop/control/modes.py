@@ -42,6 +42,7 @@ class Reason(IntEnum):
     FOOT_UP = 4
     TOO_SLOW = 5  # the simulation cannot keep up with a live operator
     BRIDGE = 6  # the bridge is not balancing, or wants the robot stopped
+    WRIST_HELD = 7
 
 
 @dataclass(frozen=True)

@@ -15,20 +15,22 @@ _WHY = {
     Reason.NO_OPERATOR: "The operator's link was lost. ",
     Reason.UNUSABLE: "Tracking was lost. ",
     Reason.FOOT_UP: "Put both feet down. ",
+    Reason.WRIST_HELD: "Both hands must be tracked, and the clutch released. ",
     Reason.TOO_SLOW: "The simulation fell behind real time. ",
 }
 _PROBLEMS = {
     Problem.UNCALIBRATED: "To calibrate, stand tall with both arms straight out to the sides for one second.",
     Problem.ODD_SIZE: "Those measures are not a standing person's. Check the floor height, and hold the T-pose again.",
     Problem.ABSENT: "Put the headset on, and close any menu.",
-    Problem.IMPLAUSIBLE: "The head is where no operator's would be. Put the headset on and stand up.",
+    Problem.IMPLAUSIBLE: "The head is too low, or has jumped. Put the headset on and stand up, or calibrate again.",
 }
 
 
 def describe_status(state: RobotState, mode: Mode, reason: Reason, operator: Descriptor | None) -> Status:
     return Status(
         mode=mode.name.lower(),
-        hint=_FOLLOWING.get(mode) or _WHY.get(reason, "") + _next_step(mode, operator),
+        hint=_FOLLOWING.get(mode)
+        or _WHY.get(reason, "Stopped. " if mode is Mode.STOPPED else "") + _next_step(mode, operator),
         following=mode.follows,
         calibrated=operator is not None and operator.head_height_m > 0,
         simulated=state.simulated > 0,

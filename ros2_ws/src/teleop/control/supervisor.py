@@ -15,6 +15,7 @@ ENGAGE_S = 2.0
 LATE_S = 0.075  # longer than any gap of a 20 Hz source
 STANCE_AFTER_S = 0.2
 LOST_AFTER_S = 0.5 + LATE_S  # a stall of half a second, after the last sample's own period
+FALTERING_S = 1.5  # stalls so close together that no blend back ends are a lost link
 STANCE_S, RESUME_S, STOP_S = 0.5, 0.5, 2.0  # lengths of blends
 SLOWEST_LIVE_FACTOR = 0.8
 _GRIP_CATCH = 0.1
@@ -30,7 +31,7 @@ class Supervisor:
         self.grip = np.zeros(2)
         self._grip_held = np.zeros(2, bool)
         self.guide = Guide(heading_rad, recovered)
-        self._heard_s = self._usable_s = self._engaged_s = -math.inf
+        self._heard_s = self._usable_s = self._engaged_s = self._resumed_s = self._faltered_s = -math.inf
         self._must_stop = self._too_slow = False
 
     def update(self, now_s: float, fresh: Descriptor | None, *, must_stop: bool, realtime_factor: float) -> None:
@@ -59,6 +60,8 @@ class Supervisor:
             self._engage(now_s)
         elif request is Request.PAUSE and self.mode.follows:
             self._pause(now_s, Reason.ASKED)
+        elif request is Request.PAUSE:  # so that a clip, which resumes by itself, no longer does
+            self.reason = Reason.ASKED
         elif request in (Request.STOP, Request.EMERGENCY_STOP):
             self._stop(now_s, Reason.ASKED)
 
@@ -79,16 +82,24 @@ class Supervisor:
             self.reason = Reason.UNUSABLE
         elif not operator.feet_down:
             self.reason = Reason.FOOT_UP
+        elif operator.wrist_held:
+            self.reason = Reason.WRIST_HELD
         else:
             self.mode, self.reason, self.waiting = Mode.ENGAGING, Reason.NONE, False
             self._grip_held[:] = True
             self._engaged_s = now_s + ENGAGE_S
-            self.guide.align(operator)
-            self.guide.follow(operator, now_s, ENGAGE_S)
+            self._resumed_s = -math.inf
+            self.guide.join(operator, now_s, ENGAGE_S, catch_up=False)
 
     def _follow(self, operator: Descriptor, now_s: float) -> None:
-        blend_s = max(RESUME_S, self._engaged_s - now_s) if self.mode is Mode.STALLED else 0.0
-        self.guide.follow(operator, now_s, blend_s)
+        if self.mode is not Mode.STALLED:
+            self.guide.follow(operator, now_s)
+        elif now_s - self._faltered_s > FALTERING_S:
+            self._pause(now_s, Reason.NO_OPERATOR)
+            return
+        else:
+            self._resumed_s = now_s
+            self.guide.join(operator, now_s, max(RESUME_S, self._engaged_s - now_s))
         self.mode, self.waiting = Mode.ENGAGING if now_s < self._engaged_s else Mode.ENGAGED, False
         _follow_grip(self.grip, self._grip_held, operator.data)
 
@@ -96,11 +107,13 @@ class Supervisor:
         silence_s = now_s - self._usable_s
         if silence_s > LOST_AFTER_S:
             self._pause(now_s, Reason.UNUSABLE if self._heard_s > self._usable_s else Reason.NO_OPERATOR)
-        elif silence_s > STANCE_AFTER_S:
-            self._take_stance(now_s)
         elif silence_s > LATE_S and self.mode is not Mode.STALLED:
             self.mode = Mode.STALLED
             self.guide.freeze()
+            if self._usable_s - self._resumed_s > RESUME_S:
+                self._faltered_s = now_s
+        elif silence_s > STANCE_AFTER_S:
+            self._take_stance(now_s)
 
     def _take_stance(self, now_s: float) -> None:
         if not self.waiting:
@@ -115,7 +128,7 @@ class Supervisor:
         self.reason = reason
         if self.mode is not Mode.STOPPED:
             self.mode, self.waiting = Mode.STOPPED, True
-            self.guide.go_to(cues.neutral(cues.on_head(self.guide.shown).anchor), now_s, STOP_S)
+            self.guide.go_to(self.guide.neutral_here(), now_s, STOP_S)
 
 
 @compiled

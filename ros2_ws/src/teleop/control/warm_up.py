@@ -11,6 +11,6 @@ def warm_up_policy(network: Network) -> None:
     """Takes a throwaway policy through engaging and stopping."""
     policy, operator = Policy(network), warm_up_tracker()
     state = RobotState(orientation_wxyz=(1, 0, 0, 0), balancing=1, realtime_factor=1)
-    for request in (Request.PAUSE, Request.ENGAGE, Request.PAUSE, Request.STOP):
+    for request in (Request.PAUSE, Request.ENGAGE, Request.ARM, Request.PAUSE, Request.STOP):
         policy.request(request)
         policy.step(state, operator, operator.capture_s)

@@ -33,6 +33,12 @@ class Descriptor(Record):
     head_wxyz = Vector(4)  # in the world; only its tilt is used, for the stance of a pause
     feet_down = Scalar()
     grip = Vector(2)
+    neck_rad = Scalar()  # the anchor's heading less the body's
+    wrist_held = Scalar()  # 1 while a wrist is not where the operator's is: untracked, or resting by the clutch
+
+    @property
+    def body_heading_rad(self) -> float:
+        return self.anchor[2] - self.neck_rad
 
     @property
     def on_pelvis(self) -> bool:

@@ -14,36 +14,36 @@ RAMP_S = 0.5  # from rest to full stick
 # No head moves further than this between two samples.
 _JUMP_M, _FASTEST_M_S = 0.04, 5.0
 _JUMP_RAD, _FASTEST_RAD_S = 0.1, 15.0
-_LONGEST_STEP_S = 0.1  # a stick held through a stall must not count for the whole of it
+_LONGEST_STEP_S = 0.06  # a stall must not hide a jump, nor count a held stick for the whole of it
 
 
 class Stage(Record):
     placement = Vector(4)  # of the device's frame in the world: x, y, z in metres, then yaw in radians
     stick = Vector(3)  # ramped
+    sticks_armed = Scalar()  # 1 once they have been seen centred with the robot following
     last_head = Vector(7)  # in the device's frame; NaN at first
     origin = Scalar()
+    # The head's own motion since the last sample.
+    head_turn_rad = Scalar()
+    head_speed_m_s = Scalar()
+    height_jumped = Scalar()  # 1 if it jumped up or down with no re-centring to explain it
 
 
-_STAGE = Stage.dtype()
+STAGE = Stage.dtype()
 
 
 @compiled
-def lift_m(memory: Array) -> float:
-    """What is added to the device's heights, since it moved its floor."""
-    return memory.view(_STAGE)[0].placement[2]
-
-
-@compiled
-def place(memory: Array, sample: Any, dt_s: float) -> bool:
+def place(stage: Any, sample: Any, dt_s: float, following: bool) -> bool:
     """Moves a sample's pose from the device's frame to the world. True while the sticks move it."""
-    stage, points_m, turns = memory.view(_STAGE)[0], sample.points_m, sample.turns_wxyz
-    head_m, head, last, placement = points_m[HEAD], turns[HEAD_TURN], stage.last_head, stage.placement
-    if not math.isnan(last[0]):
-        _undo_jump(head_m, head, last, dt_s, sample.origin != stage.origin, placement)
+    points_m, turns, placement = sample.points_m, sample.turns_wxyz, stage.placement
+    head_m, head = points_m[HEAD], turns[HEAD_TURN]
+    if not math.isnan(stage.last_head[0]):
+        _undo_jump(stage, head_m, head, dt_s, sample.origin != stage.origin)
     stage.origin = sample.origin
-    rot.assign(last[:3], head_m)
-    rot.assign(last[3:], head)
-    walking = _walk(head_m, head, sample.walk, min(dt_s, _LONGEST_STEP_S), placement, stage.stick)
+    rot.assign(stage.last_head[:3], head_m)
+    rot.assign(stage.last_head[3:], head)
+    stage.sticks_armed = following and (stage.sticks_armed > 0 or not sample.walk.any())
+    walking = _walk(stage, head_m, head, sample.walk, min(dt_s, _LONGEST_STEP_S))
     yaw = rot.about_z(placement[3])
     for k in range(len(points_m)):
         x, y, z = rot.rotate(yaw, points_m[k, 0], points_m[k, 1], points_m[k, 2])
@@ -54,23 +54,27 @@ def place(memory: Array, sample: Any, dt_s: float) -> bool:
 
 
 @compiled
-def _undo_jump(head_m: Array, head: Array, last: Array, dt_s: float, recentred: bool, placement: Array) -> None:
-    limit_m = _JUMP_M + _FASTEST_M_S * dt_s
-    x, y, z = rot.rotation_vector(rot.multiply(head, rot.inverse(last[3:])))
-    spun = math.sqrt(x * x + y * y + z * z) > _JUMP_RAD + _FASTEST_RAD_S * dt_s
-    if recentred or spun or math.hypot(head_m[0] - last[0], head_m[1] - last[1]) > limit_m:
-        yaw_rad = placement[3] + rot.heading_of(last[3:]) - rot.heading_of(head)
-        _pivot(placement, last, head_m, yaw_rad)
-    if abs(head_m[2] - last[2]) > limit_m:
+def _undo_jump(stage: Any, head_m: Array, head: Array, dt_s: float, recentred: bool) -> None:
+    last, placement, step_s = stage.last_head, stage.placement, min(dt_s, _LONGEST_STEP_S)
+    moved_m, turn_rad = math.hypot(head_m[0] - last[0], head_m[1] - last[1]), rot.heading_of(head)
+    turn_rad = rot.wrap(turn_rad - rot.heading_of(last[3:]))
+    spun = rot.angle_between(head, last[3:]) > _JUMP_RAD + _FASTEST_RAD_S * step_s
+    if recentred or spun or moved_m > _JUMP_M + _FASTEST_M_S * step_s:
+        _pivot(placement, last, head_m, placement[3] - turn_rad)
+        moved_m = turn_rad = 0.0
+    stage.head_turn_rad, stage.head_speed_m_s = turn_rad, moved_m / dt_s
+    leapt = abs(head_m[2] - last[2]) > _JUMP_M + _FASTEST_M_S * dt_s
+    stage.height_jumped = leapt and not recentred
+    if leapt and recentred:
         placement[2] += last[2] - head_m[2]
 
 
 @compiled
-def _walk(head_m: Array, head: Array, walk: Array, dt_s: float, placement: Array, stick: Array) -> bool:
-    most = dt_s / RAMP_S
+def _walk(stage: Any, head_m: Array, head: Array, walk: Array, dt_s: float) -> bool:
+    stick, placement, most = stage.stick, stage.placement, dt_s / RAMP_S
     for k in range(3):
-        stick[k] += min(most, max(-most, min(1.0, max(-1.0, walk[k])) - stick[k]))
-    if stick[0] == 0 and stick[1] == 0 and stick[2] == 0:
+        stick[k] += min(most, max(-most, stage.sticks_armed * min(1.0, max(-1.0, walk[k])) - stick[k]))
+    if not stick.any():
         return False
     _pivot(placement, head_m, head_m, placement[3] + stick[2] * TURN_RAD_S * dt_s)
     forward_m_s = stick[0] * (FORWARD_M_S if stick[0] > 0 else BACK_M_S)

@@ -10,9 +10,11 @@ from teleop.compiled import compiled
 from teleop.human.calibration import Calibration, TPoseWatcher
 from teleop.human.descriptor import describe_into, forget, new_trail
 from teleop.human.descriptor_layout import DESCRIPTOR, Descriptor, Problem
+from teleop.human.dropouts import Dropouts, hide_dead_trackers, hide_unsound_body
+from teleop.human.neck import neck_rad
 from teleop.human.sample import Sample
 from teleop.human.skeleton import HAND_TURNS, HEAD, HEAD_TURN, HIPS, PELVIS_TURN, ROBOT_HEAD_HEIGHT_M, WRISTS
-from teleop.human.stage import Stage, lift_m, place
+from teleop.human.stage import STAGE, Stage, place
 from teleop.human.wrists import Wrists, mend_wrists
 from teleop.record import Array, Record, Scalar, Vector
 
@@ -21,7 +23,8 @@ EARLIEST_S = -0.05  # allows for an error in a headset's clock
 SHORTEST_PERIOD_S = 0.001
 # Robot-sized. The less of the body that is seen, the sooner a low head is taken for a headset being put down.
 HIGHEST_HEAD_M, LOWEST_HEAD_M, LOWEST_WITHOUT_HIPS_M, LOWEST_WITHOUT_HANDS_M = 1.8, 0.4, 0.55, 0.8
-BODY_REACH_M = 2.0  # of any point from the head, robot-sized
+DOUBT_S = 0.7  # after a jump in height; long enough to pause the robot
+_BELOW_HEAD_M, _WALKING_M_S = 0.1, 0.4
 _LARGEST = 1e12  # past this, arithmetic loses its meaning before it overflows
 _UNIT_TOLERANCE = 0.05  # files round their quaternions
 _SMALLEST_CLIP_M = 0.1  # a clip may be of any size, a doll's too
@@ -30,7 +33,9 @@ _SMALLEST_CLIP_M = 0.1  # a clip may be of any size, a doll's too
 class _Memory(Record):
     capture_s = Scalar()  # of the last sample accepted
     motion_s = Scalar()
-    described_s = Scalar()  # the motion time of the last that was usable
+    placed_s = Scalar()  # the motion time of the last that had a head
+    doubted_s = Scalar()  # and of the last jump in height
+    neck_rad = Scalar()
     uncalibrated = Scalar()  # the Problem while there is no calibration
     head_height_m = Scalar()  # 0 while there is none
     floor_m = Scalar()
@@ -57,7 +62,7 @@ class Tracker:
         if not following:
             self._calibrate(Sample(data.copy()))
         out = Descriptor()
-        _track(memory, self._wrists, self._stage, self._trail, data, out.data)
+        _track(memory, *self._parts, data, following, out.data)
         return out
 
     def _calibrate(self, sample: Sample) -> None:
@@ -72,8 +77,8 @@ class Tracker:
         self.calibration, memory = calibration, self._memory
         measures = calibration or Calibration(0.0)
         memory.head_height_m, memory.floor_m = measures.head_height_m, measures.floor_m
-        memory.hand_corrections_wxyz, memory.described_s = measures.hand_corrections_wxyz, -math.inf
-        self._wrists, self._stage, self._trail = Wrists.at_start().data, Stage(last_head=np.nan).data, new_trail()
+        memory.hand_corrections_wxyz, memory.placed_s = measures.hand_corrections_wxyz, -math.inf
+        self._parts = Dropouts().data, Stage(last_head=np.nan).data, Wrists.at_start().data, new_trail()
 
 
 @compiled
@@ -109,47 +114,59 @@ def _normalise(sample: Any) -> bool:
 
 
 @compiled
-def _track(memory_data: Array, wrists: Array, stage: Array, trail: Array, sample_data: Array, out_data: Array) -> None:
-    memory, sample, out = memory_data.view(_MEMORY)[0], sample_data.view(_SAMPLE)[0], out_data.view(DESCRIPTOR)[0]
+def _track(
+    memory_data: Array, dropouts: Array, stage_data: Array, wrists: Array, trail: Array,
+    sample_data: Array, following: bool, out_data: Array,
+) -> None:  # fmt: skip
+    memory, stage = memory_data.view(_MEMORY)[0], stage_data.view(STAGE)[0]
+    sample, out = sample_data.view(_SAMPLE)[0], out_data.view(DESCRIPTOR)[0]
     out.capture_s, out.live, out.head_height_m = sample.capture_s, sample.live, memory.head_height_m
-    if not (sample.present and sample.seen[HEAD]):
-        out.problem = Problem.ABSENT.value
-    elif not memory.head_height_m:
-        out.problem = memory.uncalibrated
-    elif not _plausible(_robot_sized(sample, memory), lift_m(stage)):
-        out.problem = Problem.IMPLAUSIBLE.value
-    if out.problem:
+    if not (sample.present and sample.seen[HEAD] and memory.head_height_m):
+        out.problem = memory.uncalibrated if sample.present and sample.seen[HEAD] else Problem.ABSENT.value
         return
-    dt_s, memory.described_s = sample.motion_s - memory.described_s, sample.motion_s
+    dt_s, memory.placed_s = sample.motion_s - memory.placed_s, sample.motion_s
     if not 0 < dt_s < 1:  # a long silence, or a timeline that started again
-        dt_s = 1.0
+        dt_s, memory.doubted_s = 1.0, -math.inf
         forget(trail)
-    mend_wrists(wrists, sample, dt_s)
-    if place(stage, sample, dt_s):
+    _make_robot_sized(sample, memory)
+    hide_dead_trackers(dropouts, sample, dt_s)
+    walking = place(stage, sample, dt_s, following)
+    if walking:
         sample.seen[HIPS] = 0  # the operator's own legs are not walking, so the policy must choose the steps
+    hide_unsound_body(dropouts, sample, dt_s)
+    if stage.height_jumped:
+        memory.doubted_s = sample.motion_s
+    if sample.motion_s - memory.doubted_s < DOUBT_S or not _plausible(sample):
+        out.problem = Problem.IMPLAUSIBLE.value
+        forget(trail)
+        return
+    walking = walking or stage.head_speed_m_s > _WALKING_M_S
+    memory.neck_rad = neck_rad(memory.neck_rad, sample, stage.head_turn_rad, walking, dt_s)
+    body_rad = rot.heading_of(sample.turns_wxyz[HEAD_TURN]) - memory.neck_rad
+    out.wrist_held = mend_wrists(wrists, sample, body_rad, dt_s, following)
     describe_into(out_data, trail, sample.motion_s, sample.points_m, sample.turns_wxyz, sample.seen)
+    out.neck_rad = 0 if out.mask[-1] else memory.neck_rad
     rot.assign(out.grip, sample.grip)
 
 
 @compiled
-def _robot_sized(sample: Any, memory: Any) -> Any:
-    """In place. Also hides stray points."""
+def _make_robot_sized(sample: Any, memory: Any) -> None:
     points_m, turns, scale = sample.points_m, sample.turns_wxyz, ROBOT_HEAD_HEIGHT_M / memory.head_height_m
     for k in range(len(points_m)):
         points_m[k, 2] -= memory.floor_m
         for axis in range(3):
             points_m[k, axis] *= scale
-            if abs(points_m[k, axis] - points_m[HEAD, axis]) > BODY_REACH_M:
-                sample.seen[k] = 0
     for hand in range(2):
         rot.assign(turns[HAND_TURNS + hand], rot.multiply(turns[HAND_TURNS + hand], memory.hand_corrections_wxyz[hand]))
-    return sample
 
 
 @compiled
-def _plausible(sample: Any, lifted_m: float) -> bool:
+def _plausible(sample: Any) -> bool:
     """Whether a person could be wearing the headset."""
-    seen, (_, _, upright) = sample.seen, rot.rotate(sample.turns_wxyz[HEAD_TURN], 0.0, 0.0, 1.0)
-    without_hips_m = LOWEST_WITHOUT_HIPS_M if seen[WRISTS] or seen[WRISTS + 1] else LOWEST_WITHOUT_HANDS_M
-    lowest_m = LOWEST_HEAD_M if seen[HIPS] and seen[HIPS + 1] else without_hips_m
-    return lowest_m < sample.points_m[HEAD, 2] + lifted_m < HIGHEST_HEAD_M and upright > -0.8
+    seen, head_m, lowest_m = sample.seen, sample.points_m[HEAD, 2], LOWEST_WITHOUT_HANDS_M
+    for wrist in (WRISTS, WRISTS + 1):
+        if seen[wrist] and sample.points_m[wrist, 2] < head_m - _BELOW_HEAD_M:  # not beside it on a table
+            lowest_m = LOWEST_WITHOUT_HIPS_M
+    if seen[HIPS] and seen[HIPS + 1]:
+        lowest_m = LOWEST_HEAD_M
+    return lowest_m < head_m < HIGHEST_HEAD_M and rot.rotate(sample.turns_wxyz[HEAD_TURN], 0.0, 0.0, 1.0)[2] > -0.8

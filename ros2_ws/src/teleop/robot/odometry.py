@@ -12,7 +12,8 @@ from teleop.robot import g1
 from teleop.robot.kinematics import link_index
 
 _CONTACT_M = 0.003  # a sole's corner counts less by a factor of e for each such height above the lowest
-_TRUSTED_M_S = 0.5  # legs that disagree with the policy's estimate by more are in the air, or slipping
+# The legs are exact at rest but count a stride short; the policy's estimate drifts at rest but is good on the move.
+_SLOW_M_S, _FAST_M_S, _PACE_LAG_S = 0.1, 0.3, 0.1
 _CORNERS = tuple((link_index(foot), tuple(corner)) for foot in g1.FOOT_LINKS for corner in g1.SOLE_CORNERS_M.tolist())
 
 
@@ -21,6 +22,7 @@ class Odometry(Record):
 
     position_m = Vector(3)
     corners = Vector(len(_CORNERS), 4)  # of the soles, from the pelvis in world axes, then a weight
+    pace_m_s = Vector(2)  # the policy's estimate, smoothed
 
 
 ODOMETRY = Odometry.dtype()
@@ -38,9 +40,13 @@ def update_odometry(odometry: Any, links: Array, pelvis: Array, velocity_m_s: Ar
         if now[k, 3] == 1:
             position_m[2] = -now[k, 2]
     guess_x, guess_y = rot.turn_xy(rot.heading_of(pelvis), velocity_m_s[0] * dt_s, velocity_m_s[1] * dt_s)
-    trusted = total > 0 and math.hypot(x / total - guess_x, y / total - guess_y) < _TRUSTED_M_S * dt_s
-    position_m[0] += x / total if trusted else guess_x
-    position_m[1] += y / total if trusted else guess_y
+    pace_m_s = odometry.pace_m_s
+    pace_m_s[0] += (guess_x - pace_m_s[0] * dt_s) / _PACE_LAG_S
+    pace_m_s[1] += (guess_y - pace_m_s[1] * dt_s) / _PACE_LAG_S
+    legs = min(1.0, max(0.0, (_FAST_M_S - math.hypot(pace_m_s[0], pace_m_s[1])) / (_FAST_M_S - _SLOW_M_S)))
+    if total > 0:
+        position_m[0] += legs * x / total + (1 - legs) * guess_x
+        position_m[1] += legs * y / total + (1 - legs) * guess_y
 
 
 @compiled

@@ -10,7 +10,13 @@ from teleop.sources.protocol import Stack
 RATE_HZ = 90
 SETTLE_S = 1.0  # the last pose is held this long, since the robot runs a little behind
 _ASK_EVERY_S = 0.25
-_RESUMABLE = ("none", "no_operator", "unusable", "foot_up")  # never a halt that a person or the bridge asked for
+_RESUMABLE = (
+    "none",
+    "no_operator",
+    "unusable",
+    "foot_up",
+    "wrist_held",
+)  # never a halt that a person or the bridge asked for
 
 
 class ClipSource:

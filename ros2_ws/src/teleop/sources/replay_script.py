@@ -8,10 +8,10 @@ import numpy as np
 from teleop.control import topics
 from teleop.control.model_file import RATE_HZ
 from teleop.control.modes import Mode, Reason, Request
+from teleop.human.dropouts import FROZEN_S
 from teleop.human.sample import Sample
 from teleop.human.skeleton import HAND_TURNS, HEAD, HEAD_TURN, WRISTS
 from teleop.human.tracker import EARLIEST_S, OLDEST_S
-from teleop.human.wrists import FROZEN_S
 from teleop.record import Array
 
 FIELDS: dict[topics.Topic, tuple[str, ...]] = {
