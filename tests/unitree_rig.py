@@ -81,7 +81,9 @@ class Rehearsal(Network):
         return self.run.node("unitree_bridge" if name == "bridge" else name)
 
     def ready(self):
-        self.run.until(lambda: "then press start" in self.status.hint and self.status.calibrated, 120)
+        self.run.until(
+            lambda: "then press start" in self.status.hint and self.status.calibrated, 240
+        )  # Numba may be compiling
 
     def press_until(self, button, *modes):
         """A press is refused while the robot sways, and a person then presses again."""

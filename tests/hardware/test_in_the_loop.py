@@ -23,6 +23,7 @@ from teleop.robot.unitree import dds
 from teleop.robot.unitree.wire import LowCommand
 from unitree_rig import Rehearsal, wait_for
 
+REAL_TIME = True  # see conftest.py
 slow = pytest.mark.slow
 SLACK_S = 0.1
 SILENCE_S = 0.1 + SLACK_S

@@ -17,6 +17,7 @@ from teleop.nodes.portable import _register_launch_verb, download_wheel
 from unitree_rig import Network, Rehearsal
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(1200)]
+REAL_TIME = True  # see conftest.py
 CHECKOUT = Path(__file__).parents[2]
 JAZZY = "isaacsim/exts/isaacsim.ros2.core/jazzy/"
 # What the tree lacks of an apt install: its Python packages' dependencies (and the `launch` verb).
