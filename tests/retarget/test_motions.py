@@ -12,6 +12,9 @@ from teleop.human.formats import read_clip
 from teleop.human.procedural import Reach, Squat, Stand, Turn, Walk, Wave, compose
 from teleop.human.skeleton import JOINT, SEGMENT
 from teleop.retarget import retarget
+from teleop.retarget.corrections import SOLVE
+from teleop.retarget.limbs import solve_limbs
+from teleop.retarget.motion import targets_of
 from teleop.robot import g1
 from teleop.robot.mujoco_model import build_model
 
@@ -122,3 +125,22 @@ def test_recorded_people(outside_data, name):
     assert collides.mean() < 0.02
     assert soles_m[..., 2].min() > -0.005
     assert (abs(np.diff(motion.qpos[:, 7:], axis=0)) * motion.fps > 1.01 * g1.SPEED_LIMIT_RAD_S).mean() < 0.002
+
+
+@pytest.mark.parametrize("name", ["cmu_29_03", "cmu_94_08", "cmu_14_20"])
+def test_a_shoulder_that_would_flip_swivels_with_its_palm_on_target(outside_data, name):
+    clip = read_clip(outside_data / "motion" / "clips" / f"{name}.npz")
+    targets, alone_rad, motion = targets_of(clip), np.zeros((clip.frames, 29)), retarget(clip)
+    palms_m = solve_limbs(targets, alone_rad, np.arange(clip.frames), SOLVE)[:, 2:, :3]
+    shoulders = np.array(["shoulder" in joint for joint in g1.JOINT_NAMES])
+    fastest_rad_s = [
+        abs(np.diff(rad[:, shoulders], axis=0)).max() * clip.fps for rad in (alone_rad, motion.qpos[:, 7:])
+    ]
+    assert fastest_rad_s[0] > 22.01 > fastest_rad_s[1]
+    assert motion.palm_error_m[np.linalg.norm(palms_m - targets.tips_m[:, 2:], axis=-1) < 1e-7].max() < 1e-6
+
+
+def test_feet_at_the_ankles_limits_tilt_in_place(outside_data):
+    motion = retarget(read_clip(outside_data / "motion" / "clips" / "cmu_05_11.npz"))
+    slides_m = np.linalg.norm(np.diff(replay(motion)[1][..., :2], axis=0), axis=-1).min(-1)
+    assert slides_m[motion.contacts[1:] & motion.contacts[:-1]].max() * motion.fps < 0.5

@@ -3,8 +3,9 @@
 from typing import Any
 
 from teleop.record import Array
-from teleop.retarget.chain import ask_to_move, place_capsule, store
+from teleop.retarget.chain import place_capsule, store
 from teleop.retarget.geometry import ARMS, HINGE
+from teleop.retarget.least_squares import ask_to_move
 from teleop.retarget.sew import ease
 from teleop.retarget.vectors import (
     Vec,

@@ -5,29 +5,41 @@ from typing import Any
 import numpy as np
 
 from teleop.record import Array
-from teleop.retarget import chain, collisions
-from teleop.retarget.corrections import CLEAR, MEND, SOLVE, correct, get_clear, make_exact
+from teleop.retarget.chain import PLACED, STATE, place_capsule, pose_limb
+from teleop.retarget.collisions import clear_goal, place_hand_at_goal
+from teleop.retarget.corrections import SETTLE, SOLVE, correct, make_exact, settle
 from teleop.retarget.geometry import ARMS, HINGE, LEGS, geometry
 from teleop.retarget.sew import ease, solve_ideal, unease
 from teleop.retarget.targets import Targets
 from teleop.retarget.vectors import helper, kernel, quat, vec
+from teleop.robot import g1
 
 _STEPS = (4, 6)  # legs, arms
 _FIRST_ARM = ARMS.start
+_ANY_STEP_RAD = np.full(g1.JOINT_COUNT, np.inf)
 
 
-def solve_limbs(targets: Targets, joints_rad: Array, frames: Array, jobs: Array | int) -> Array:
-    """Write the limbs' angles at these frames, and return the poses (position, quaternion) of their tips."""
+def solve_limbs(
+    targets: Targets,
+    joints_rad: Array,
+    frames: Array,
+    jobs: Array | int,
+    holds: Array | float = 0.0,
+    most_rad: Array = _ANY_STEP_RAD,
+) -> Array:
+    """Write the limbs' angles at these frames, and return the poses (position, quaternion) of their tips.
+
+    No joint but a hinge is moved further than `most_rad` from where it is in the frames before and after.
+    """
     shape = geometry()
-    asked = np.ones((len(frames), 4, 19))  # the fields with which a state begins
+    asked = np.ones((len(frames), 4, 20))  # the fields with which a state begins
     asked[..., :7] = targets.trunk_poses[frames][:, (0, 0, 1, 1)]
     asked[..., 7:10], asked[..., 10:14] = targets.tips_m[frames], targets.tip_turns[frames]
-    asked[..., 14:17], asked[:, LEGS, 17], asked[..., 18] = targets.hinge_axes[frames], 1 - targets.stance[frames], jobs
-    states, placed = np.zeros(4, chain.STATE), np.zeros(len(shape.capsules), chain.PLACED)
-    angles_rad, tips = joints_rad[frames], np.zeros((len(frames), 4, 7))
-    inputs = states.view(np.float64).reshape(4, -1)
-    _solve(shape.limbs, shape.capsules, shape.pairs, asked, inputs, states, placed, angles_rad, tips)
-    joints_rad[frames] = angles_rad
+    asked[..., 14:17], asked[:, LEGS, 17] = targets.hinge_axes[frames], 1 - targets.stance[frames]
+    asked[..., 18], asked[..., 19] = jobs, holds
+    states, placed = np.zeros(4, STATE), np.zeros(len(shape.capsules), PLACED)
+    tips, inputs = np.zeros((len(frames), 4, 7)), states.view(np.float64).reshape(4, -1)
+    _solve(shape.limbs, shape.capsules, shape.pairs, asked, inputs, states, placed, frames, most_rad, joints_rad, tips)
     return tips
 
 
@@ -38,10 +50,10 @@ def _start_pair(limbs: Array, states: Array, capsules: Array, placed: Array, pai
     for _ in range(3 if first == _FIRST_ARM else 0):
         moved = False
         for index in range(first, first + 2):
-            collisions.place_hand_at_goal(limbs[index], states[index], capsules, placed)
+            place_hand_at_goal(limbs[index], states[index], capsules, placed)
         for index in range(first, first + 2):
             other_hand = limbs[index ^ 1].capsules[1] - 1
-            if collisions.clear_goal(limbs[index], states[index], capsules, placed, pairs, other_hand):
+            if clear_goal(limbs[index], states[index], capsules, placed, pairs, other_hand):
                 solve_ideal(limbs[index], states[index])
                 moved = True
         if not moved:
@@ -53,25 +65,32 @@ def _correct_pair(limbs: Array, states: Array, capsules: Array, placed: Array, p
     """Both limbs step from the same picture of the body, so that a mirrored pose gets the mirrored answer."""
     for index in range(first, first + 2):
         states[index].deepest_m = 0.0
-        chain.pose_limb(limbs[index], states[index], capsules, placed)
-    for _ in range(_STEPS[first // 2] if min(states[first].job, states[first + 1].job) <= MEND else 0):
+        pose_limb(limbs[index], states[index], capsules, placed)
+    for _ in range(_STEPS[first // 2] if states[first].job == SOLVE else 0):
         for index in range(first, first + 2):
-            if states[index].job <= MEND:
-                correct(limbs[index], states[index], capsules, placed, pairs)
+            correct(limbs[index], states[index], capsules, placed, pairs)
         for index in range(first, first + 2):
-            chain.pose_limb(limbs[index], states[index], capsules, placed)
+            pose_limb(limbs[index], states[index], capsules, placed)
     for index in range(first, first + 2):
-        if states[index].job <= MEND:
+        if states[index].job == SOLVE:
             make_exact(limbs[index], states[index], capsules, placed)
-        elif states[index].job == CLEAR:
-            get_clear(limbs[index], states[index], capsules, placed, pairs)
+        elif states[index].job == SETTLE:
+            settle(limbs[index], states[index], capsules, placed, pairs)
 
 
 @helper
-def _load(limb: Any, state: Any, angles_rad: Array) -> None:
+def _load(limb: Any, state: Any, joints_rad: Array, frame: int, most_rad: Array) -> None:
+    before, after = max(frame - 1, 0), min(frame + 1, len(joints_rad) - 1)
     for joint in range(limb.joints):
-        state.angles_rad[joint] = angles_rad[limb.first + joint]
-    state.angles_rad[HINGE] = unease(limb, state.angles_rad[HINGE])
+        column, low, high = limb.first + joint, limb.range_rad[joint, 0], limb.range_rad[joint, 1]
+        state.angles_rad[joint] = joints_rad[frame, column]
+        if joint == HINGE:
+            state.angles_rad[joint] = unease(limb, state.angles_rad[joint])
+            low, high = -np.inf, high - limb.straight_rad if limb.bend_sign > 0 else limb.straight_rad - low
+        else:
+            low = max(low, max(joints_rad[before, column], joints_rad[after, column]) - most_rad[column])
+            high = min(high, min(joints_rad[before, column], joints_rad[after, column]) + most_rad[column])
+        state.range_rad[joint, 0], state.range_rad[joint, 1] = low, high
 
 
 @helper
@@ -92,22 +111,22 @@ def _solve(
     inputs: Array,
     states: Array,
     placed: Array,
-    angles_rad: Array,
+    frames: Array,
+    most_rad: Array,
+    joints_rad: Array,
     tips: Array,
 ) -> None:
-    for frame in range(len(asked)):
+    for row, frame in enumerate(frames):
         for index in range(4):
+            _load(limbs[index], states[index], joints_rad, frame, most_rad)
             for column in range(asked.shape[2]):
-                inputs[index, column] = asked[frame, index, column]
+                inputs[index, column] = asked[row, index, column]
         for capsule in range(limbs[0].capsules[0]):
             base = states[_FIRST_ARM * capsules[capsule].link]
-            chain.place_capsule(capsules[capsule], placed[capsule], vec(base.base_m), quat(base.base_turn))
+            place_capsule(capsules[capsule], placed[capsule], vec(base.base_m), quat(base.base_turn))
         for first in range(0, 4, 2):
-            if min(states[first].job, states[first + 1].job) <= MEND:
+            if states[first].job == SOLVE:
                 _start_pair(limbs, states, capsules, placed, pairs, first)
-            for index in range(first, first + 2):
-                if states[index].job != SOLVE:
-                    _load(limbs[index], states[index], angles_rad[frame])
             _correct_pair(limbs, states, capsules, placed, pairs, first)
         for index in range(4):
-            _save(limbs[index], states[index], angles_rad[frame], tips[frame, index])
+            _save(limbs[index], states[index], joints_rad[frame], tips[row, index])

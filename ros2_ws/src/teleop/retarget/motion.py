@@ -13,7 +13,7 @@ from teleop.retarget.arrays import continuous, dot, norm
 from teleop.retarget.corrections import SOLVE
 from teleop.retarget.geometry import ARMS, WAIST
 from teleop.retarget.limbs import solve_limbs
-from teleop.retarget.smoothing import bridge_flips, cap_speeds, smooth_misses
+from teleop.retarget.smoothing import smooth
 from teleop.retarget.targets import Targets
 from teleop.retarget.upper_body import upper_body_targets
 from teleop.retarget.whole_body import whole_body_targets
@@ -46,9 +46,7 @@ def retarget(clip: Clip) -> RobotMotion:
     joints_rad = np.zeros((clip.frames, g1.JOINT_COUNT))
     joints_rad[:, WAIST] = targets.waist_rad
     tips = solve_limbs(targets, joints_rad, np.arange(clip.frames), SOLVE)
-    bridge_flips(targets, joints_rad, tips, clip.fps)
-    smooth_misses(targets, joints_rad, tips, clip.fps)
-    cap_speeds(targets, joints_rad, tips, clip.fps)
+    smooth(targets, joints_rad, tips, clip.fps)
     pelvis = targets.trunk_poses[:, 0]
     qpos = np.hstack([pelvis[:, :3], continuous(pelvis[:, 3:]), joints_rad])
     error_m = norm(tips[..., :3] - targets.tips_m)[:, ARMS, 0]

@@ -1,10 +1,12 @@
 """Compiled geometry on tuples. The solver's inner loops cannot afford the arrays that `teleop.rotations` returns."""
 
 import math
+from functools import partial
 from typing import Any
 
 from numba import njit
 
+from teleop.compiled import compiled
 from teleop.rotations import rotate
 
 Vec = tuple[float, float, float]
@@ -20,7 +22,7 @@ _OPTIONS: dict[str, Any] = {
 }
 helper = njit(**_OPTIONS)
 inlined = njit(forceinline=True, **_OPTIONS)
-kernel = njit(error_model="numpy", cache=True)
+kernel = partial(compiled, error_model="numpy")
 
 
 @inlined
