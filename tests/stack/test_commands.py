@@ -8,8 +8,8 @@ from pathlib import Path
 
 import av
 import pytest
-from launching import Launch, claim_test_domain
 
+from launching import Launch, claim_test_domain
 from teleop.cli.main import main
 
 CHECKOUT = Path(__file__).parents[2]

@@ -152,6 +152,5 @@ def _is_emergency(buttons: int) -> bool:
 def _target_range_rad(info: ModelInfo) -> tuple[Array, Array]:
     """A target past a joint's limit is how the policy asks for torque there."""
     model = Kinematics().model
-    order = [model.idx_qs[model.getJointId(name)] for name in g1.JOINT_NAMES]
     beyond_rad = g1.TORQUE_LIMIT_NM / info.kp_nm_rad + _RANGE_MARGIN_RAD
-    return model.lowerPositionLimit[order] - beyond_rad, model.upperPositionLimit[order] + beyond_rad
+    return model.lowerPositionLimit - beyond_rad, model.upperPositionLimit + beyond_rad

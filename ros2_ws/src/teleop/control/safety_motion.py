@@ -3,33 +3,33 @@
 import math
 
 import numpy as np
-from numba import njit
 
 from teleop.record import Array
-from teleop.robot.g1 import JOINT_COUNT
-from teleop.rotations import multiply, rotate
+from teleop.robot.g1 import FOOT_LINKS, JOINT_COUNT
+from teleop.robot.kinematics import Kinematics, link_index
 
-_LEG_AXES = (2, 1, 3, 2, 2, 1)  # of each joint from hip to ankle, as an index into a quaternion
+_FEET = [link_index(foot) for foot in FOOT_LINKS]
 _SHAKE_MEMORY = 0.04  # half a second of states
 
 
-@njit(cache=True)
-def tilt_rad(orientation_wxyz: Array) -> float:
-    return math.acos(max(-1.0, min(1.0, rotate(orientation_wxyz, 0.0, 0.0, 1.0)[2])))
+def tilt_rad(pelvis_wxyz: Array) -> float:
+    return _angle_rad(_up(pelvis_wxyz)[2])
 
 
-@njit(cache=True)
-def flatter_sole_rad(pelvis_wxyz: Array, joint_rad: Array) -> float:
-    """The tilt of the flatter foot, to some degrees: bending leaves a foot flat, and falling does not."""
-    flattest_rad = math.pi
-    for leg in range(2):
-        foot = pelvis_wxyz.copy()
-        for joint in range(6):
-            turn, half_rad = np.zeros(4), joint_rad[6 * leg + joint] / 2
-            turn[0], turn[_LEG_AXES[joint]] = math.cos(half_rad), math.sin(half_rad)
-            foot = multiply(foot, turn)
-        flattest_rad = min(flattest_rad, tilt_rad(foot))
-    return flattest_rad
+def flatter_sole_rad(pelvis_wxyz: Array, joint_rad: Array, kinematics: Kinematics) -> float:
+    """The tilt of the flatter foot: bending leaves a foot flat, and falling does not."""
+    kinematics.pose(joint_rad)
+    return _angle_rad((kinematics.links[_FEET, 2] @ _up(pelvis_wxyz)).max())
+
+
+def _up(pelvis_wxyz: Array) -> tuple[float, float, float]:
+    """In the pelvis frame."""
+    w, x, y, z = pelvis_wxyz.tolist()
+    return 2 * (x * z - w * y), 2 * (y * z + w * x), 1 - 2 * (x * x + y * y)
+
+
+def _angle_rad(cosine: float) -> float:
+    return math.acos(max(-1.0, min(1.0, cosine)))
 
 
 class ShakeMeter:

@@ -9,6 +9,7 @@ from teleop.control.model_file import RATE_HZ
 from teleop.control.safety import AT_REST, SILENT, STIFF, Findings, Phase
 from teleop.control.safety_motion import ShakeMeter, flatter_sole_rad, tilt_rad
 from teleop.record import Array
+from teleop.robot.kinematics import Kinematics
 from teleop.robot.link import Health
 from teleop.robot.state import RobotState
 
@@ -35,8 +36,7 @@ class Rules:
         self._found = Findings(obstacle="Waiting for the robot.")
         self._now_s, self._held_s, self._kicks = 0.0, -math.inf, 0
         self.answered_s = -math.inf
-        flatter_sole_rad(RobotState().orientation_wxyz, RobotState().joint_rad)  # compiled now, not between ticks
-        tilt_rad(RobotState().orientation_wxyz)
+        self._kinematics = Kinematics()
 
     def note_answer(self, now_s: float, delay_s: float) -> None:
         self.answered_s = now_s
@@ -81,9 +81,12 @@ class Rules:
         return words if self._lasts(words, f"wear {level}", 0.2) else ""
 
     def _motion_fault(self, state: RobotState, shake_rad_s: float, stiff: bool) -> str:
-        down_rad = min(tilt_rad(state.orientation_wxyz), flatter_sole_rad(state.orientation_wxyz, state.joint_rad))
+        pelvis = state.orientation_wxyz
+        down = (
+            tilt_rad(pelvis) > FALLEN_RAD and flatter_sole_rad(pelvis, state.joint_rad, self._kinematics) > FALLEN_RAD
+        )
         trips = (
-            ("The robot has fallen.", down_rad > FALLEN_RAD, 0.2),
+            ("The robot has fallen.", down, 0.2),
             ("The legs kicked: the feet were not on the floor.", self._kicks >= MOST_KICKS, 0.0),
             ("A joint moved too fast.", np.abs(state.joint_rad_s).max() > JOINT_RAD_S, 0.01),
             ("The pelvis turned too fast.", math.hypot(*state.gyro_rad_s) > PELVIS_RAD_S, 0.01),

@@ -1,14 +1,13 @@
 """Draws the robot: the camera topics, and the video."""
 
-import array
 from pathlib import Path
 
-from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage
 
 from teleop.control import figure, topics
 from teleop.control.command import Command
 from teleop.nodes.base import StackNode
+from teleop.nodes.images import image_message
 from teleop.robot.pictures import HEIGHT, WIDTH, NoGraphicsError, Renderer, StickFigure, jpeg, require_view
 from teleop.robot.state import RobotState
 
@@ -43,7 +42,7 @@ class CameraNode(StackNode):
         for view in views:
             require_view(view)
         if "head" in views and self.setting("robot") == "g1":
-            self.say("There is no head camera on hardware: a drawn one would show an empty floor, whatever is there.")
+            self.say("No head camera. Pass camera:=ADDRESS: a drawn one would show an empty floor, whatever is there.")
             return [view for view in views if view != "head"]
         return views
 
@@ -55,7 +54,7 @@ class CameraNode(StackNode):
             self._due_s = sent_s + _PERIOD_S
             for view, outlet in self._outlets.items():
                 if outlet.get_subscription_count():
-                    outlet.publish(_message(jpeg(self._renderer.render(qpos, view, state.time_s)), sent_s))
+                    outlet.publish(image_message(jpeg(self._renderer.render(qpos, view, state.time_s)), sent_s))
         if self._video is not None and self._video.wants(state.time_s):
             figures = _stick_figures(figure.place_figures(state, self._command))
             self._video.add(self._renderer.render(qpos, "outside", state.time_s, figures, _BESIDE_M), state.time_s)
@@ -70,12 +69,6 @@ class CameraNode(StackNode):
             )
         if self._renderer is not None:
             self._renderer.close()
-
-
-def _message(jpeg_bytes: bytes, stamp_s: float) -> CompressedImage:
-    message = CompressedImage(format="jpeg", data=array.array("B", jpeg_bytes))
-    message.header.stamp = Time(nanoseconds=int(stamp_s * 1e9)).to_msg()
-    return message
 
 
 def _stick_figures(figures: figure.Figures) -> list[StickFigure]:

@@ -11,6 +11,7 @@ from std_msgs.msg import Header, String
 
 from teleop.control.command import Command
 from teleop.control.modes import Status
+from teleop.control.safety_rules import BATTERY_PERCENT, DELAY_ALARM_S, WINDING_C
 from teleop.nodes.base import LATCHED, StackNode
 from teleop.record import Array
 from teleop.robot import g1
@@ -19,7 +20,7 @@ from teleop.robot.state import RobotState
 
 WORLD_FRAME = "odom"
 _DIAGNOSTICS_EVERY_S = 0.5
-_LOOP_ALARM_S, _SLOW_FACTOR = 0.03, 0.95
+_SLOW_FACTOR = 0.95
 
 
 class Conventions:
@@ -62,7 +63,8 @@ def _diagnose(state: RobotState, status: Status) -> list[DiagnosticStatus]:
         return DiagnosticStatus(name=f"teleop: {name}", hardware_id="g1", level=level, message=message, values=pairs)
 
     ok, warn = DiagnosticStatus.OK, DiagnosticStatus.WARN
-    late = state.loop_s > _LOOP_ALARM_S or state.realtime_factor < _SLOW_FACTOR
+    late = state.loop_s > DELAY_ALARM_S or state.realtime_factor < _SLOW_FACTOR
+    worn = state.winding_c >= WINDING_C[0] or 0 < state.battery_percent <= BATTERY_PERCENT[0]
     troubled = state.must_stop or status.mode == "stalled" or status.reason not in ("none", "asked")
     return [
         entry("mode", warn if troubled else ok, f"{status.mode}: {status.hint}"),
@@ -73,6 +75,13 @@ def _diagnose(state: RobotState, status: Status) -> list[DiagnosticStatus]:
             loop_ms=1000 * state.loop_s,
             sample_age_ms=1000 * state.sample_age_s,
             realtime_factor=state.realtime_factor,
+        ),
+        entry(
+            "robot",
+            warn if worn else ok,
+            "hot, or low on charge" if worn else "sound",
+            winding_c=state.winding_c,
+            battery_percent=state.battery_percent,
         ),
     ]
 

@@ -1,13 +1,12 @@
 """Brings a real camera's stream onto the head camera's topic."""
 
-import array
 import time
 
-from rclpy.time import Time
 from sensor_msgs.msg import CompressedImage
 
 from teleop.control import topics
 from teleop.nodes.base import StackNode
+from teleop.nodes.images import image_message
 from teleop.robot.camera_stream import pictures, require_stream
 
 _RETRY_S = 0.5
@@ -27,11 +26,7 @@ class RelayNode(StackNode):
         while self.running:
             for picture in pictures(self.setting("camera")):
                 told = False
-                message = CompressedImage(format="jpeg", data=array.array("B", picture))
-                message.header.stamp = Time(
-                    nanoseconds=time.monotonic_ns()
-                ).to_msg()  # of arrival: streams carry no other
-                self._outlet.publish(message)
+                self._outlet.publish(image_message(picture, time.monotonic()))  # streams carry no capture time
                 if not self.running:
                     return
             if not told:

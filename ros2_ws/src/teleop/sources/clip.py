@@ -48,8 +48,8 @@ class ClipSource:
 
     def _advance(self, stack: Stack, robot_s: float, dt_s: float) -> None:
         status = stack.status
-        # A stretch that cannot be followed, such as a cartwheel, has to be played through.
-        if status.mode in ("engaged", "stalled") or (status.reason == "unusable" and status.simulated):
+        # A stretch that cannot be followed, such as a cartwheel or what comes after a fall, has to be played through.
+        if status.mode in ("engaged", "stalled") or (status.reason in ("unusable", "bridge") and status.simulated):
             self._clip_s += dt_s
         # A clip may start in mid-stride, and the robot engages only on an operator whose feet are down.
         self._legs_hidden = status.reason == "foot_up" or (self._legs_hidden and status.mode != "engaged")
