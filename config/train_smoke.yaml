@@ -12,7 +12,7 @@ networks:
   prior: {channels: 16, entries: 6, width: 96}
   actor: {widths: [96, 64]}
 
-teacher: {samples: 30000, epochs: 4, minibatches: 2, first_lr: 1.0e-3, lr: [3.0e-3, 2.0e-3], kl: 0.1}
+teacher: {samples: 16000, epochs: 4, minibatches: 2, first_lr: 1.0e-3, lr: [3.0e-3, 2.0e-3], kl: 0.1}
 prior: {samples: 40000, epochs: 2, minibatches: 8, lr: [4.0e-3, 3.0e-4]}
 distil: {samples: 10000, epochs: 4, minibatches: 8, lr: [3.0e-3, 1.0e-3]}
 student: {samples: 3000, minibatches: 2}

@@ -2,6 +2,7 @@
 
 import pickle
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -86,18 +87,12 @@ def _misfit(name: str, stored: Any, wanted: Any) -> str | None:
 
 def _as_shared_expert(dense: dict[str, Tensor], mixture: dict[str, Tensor]) -> dict[str, Tensor]:
     """A dense teacher's last layer becomes the shared expert. The others start silent, so that it acts as before."""
-    last = max((key for key in mixture if key.startswith("body.")), key=lambda key: int(key.split(".")[1]))
+    *_, weight, bias = (key for key in mixture if key.startswith("body."))
     grown = dict(dense)
-    for key, axis in (
-        (f"{last.rpartition('.')[0]}.weight", 0),
-        (f"{last.rpartition('.')[0]}.bias", 0),
-        ("head.weight", 1),
-    ):
-        old, new = dense.get(key), mixture[key].cpu()
-        if old is not None and old.ndim == new.ndim and old.shape[axis] < new.shape[axis]:
-            rest = new.narrow(axis, old.shape[axis], new.shape[axis] - old.shape[axis]) * (axis == 0)
-            if old.ndim == 1 or old.shape[1 - axis] == new.shape[1 - axis]:
-                grown[key] = torch.cat([old.float(), rest], axis)
+    with suppress(KeyError, RuntimeError):  # sizes that do not fit are named by the caller
+        width = len(dense[bias])
+        grown |= {key: torch.cat([dense[key], mixture[key][width:]]) for key in (weight, bias)}
+        grown["head.weight"] = torch.cat([dense["head.weight"], 0 * mixture["head.weight"][:, width:]], 1)
     return grown
 
 

@@ -76,7 +76,8 @@ def _origin(files: Sequence[Path], settings: recipe.Library, seed: int, options:
 
 
 def is_held_out(file: Path, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(part.lower(), pattern.lower()) for part in file.resolve().parts for pattern in patterns)
+    names = {*file.parts, *file.resolve().parts}
+    return any(fnmatchcase(name.lower(), pattern.lower()) for name in names for pattern in patterns)
 
 
 def build_library(

@@ -62,7 +62,7 @@ class Critic(Mlp):
 
     def adapt(self, mean: Tensor, mean_square: Tensor, rate: float) -> None:
         super().adapt(mean, mean_square, rate)
-        self.var[_RIG] = 0.25  # a teacher's rig never varies, but the critic goes on to judge the student
+        self.var[_RIG].fill_(0.25)  # a teacher's rig never varies, but the critic goes on to judge the student
 
     def forward(self, x: Tensor) -> Tensor:
         return self.read_out(self.body(x))[:, 0]

@@ -1,6 +1,7 @@
 """Many robots in MuJoCo, as tensors: MuJoCo Warp on a GPU, and MuJoCo's own batch on the CPU, where it is faster."""
 
 import copy
+import gc
 from collections.abc import Callable
 from typing import Any, Protocol
 
@@ -94,6 +95,7 @@ class WarpPhysics:
         if not self._device.is_cuda:
             return None
         work()  # compiles the kernels
+        gc.collect()  # an earlier task's graphs must not be freed during a capture
         with self._wp.ScopedCapture() as capture:
             work()
         return capture.graph

@@ -21,7 +21,6 @@ class Team:
                 raise TeleopError(f"PyTorch {torch.__version__} finds {torch.cuda.device_count()} GPUs here, too few.")
             self.device = torch.device("cuda", index)
             torch.cuda.set_device(self.device)
-            torch.set_float32_matmul_precision("high")
         if self.size > 1 and not distributed.is_initialized():
             distributed.init_process_group("nccl" if self.on_gpu else "gloo", timeout=_PATIENCE)
 

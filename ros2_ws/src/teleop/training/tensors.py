@@ -3,8 +3,8 @@
 Nothing here waits for the GPU or copies to it, so that a step can be captured as a CUDA graph.
 """
 
+import gc
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 import torch
@@ -12,10 +12,15 @@ from torch import Tensor
 
 from teleop.record import Record
 
+_CONSTANTS: dict[tuple[str, torch.device], Tensor] = {}
 
-@cache
+
 def constant(values: Any, device: torch.device) -> Tensor:
-    return torch.tensor(values, device=device)
+    """Copied to the device once."""
+    key = (repr(values), device)  # 1, 1.0 and True are equal, but make different tensors
+    if key not in _CONSTANTS:
+        _CONSTANTS[key] = torch.tensor(values, device=device)
+    return _CONSTANTS[key]
 
 
 def times(x: Tensor, *factors: float) -> Tensor:
@@ -153,6 +158,7 @@ class Graphed:
             self._function()
             return
         if self._graph is None:
+            gc.collect()  # an earlier task's graphs must not be freed during a capture
             self._graph = torch.cuda.CUDAGraph()
             with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
                 self._function()
