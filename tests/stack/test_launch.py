@@ -124,6 +124,7 @@ def test_ctrl_c_leaves_no_process(demo):
         ("demo", {"model": __file__}, "is not a model for this robot"),
         ("demo", {"duration": "soon"}, "duration:=soon must be a number"),
         ("demo", {"report": "/no/such/report.json"}, "not a file in a folder that you can write to"),
+        ("demo", {"reprot": "r.json"}, "Did you mean report:=?"),
         ("file", {}, "motion:= is required"),
         ("file", {"motion": "/no/such.npz"}, "/no/such.npz"),
     ],

@@ -13,7 +13,7 @@ import numba
 F = TypeVar("F", bound=Callable[..., Any])
 
 _SOURCES = Path(__file__).parents[1]
-_IMPORT = re.compile(rb"^from (teleop[\w.]*) import (\w+)", re.MULTILINE)
+_IMPORT = re.compile(r"^from (teleop[\w.]*) import (\([^)]*|.*)", re.MULTILINE)
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "teleop" / "compiled"
 
 
@@ -22,11 +22,12 @@ def compiled(function: F, **options: Any) -> F:
 
     Compiled code has other modules' constants and functions built in, but Numba watches only the function's file.
     """
-    before, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_CACHE / _digest(function.__module__))
+    config: Any = numba.config
+    before, config.CACHE_DIR = config.CACHE_DIR, str(_CACHE / _digest(function.__module__))
     try:
         return numba.njit(cache=True, **options)(function)
     finally:
-        numba.config.CACHE_DIR = before
+        config.CACHE_DIR = before
 
 
 @cache
@@ -35,8 +36,8 @@ def _digest(module: str) -> str:
     while pending:
         if (name := pending.pop()) not in sources:
             sources[name] = _source(name)
-            for package, first in _IMPORT.findall(sources[name]):
-                pending += [package.decode(), f"{package.decode()}.{first.decode()}"]
+            for package, names in _IMPORT.findall(sources[name].decode()):
+                pending += [package, *(f"{package}.{word}" for word in re.findall(r"\w+", names))]
     return hashlib.sha256(b"".join(sources[name] for name in sorted(sources))).hexdigest()[:16]
 
 

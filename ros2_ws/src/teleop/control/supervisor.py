@@ -36,10 +36,11 @@ class Supervisor:
 
     def update(self, now_s: float, fresh: Descriptor | None, *, must_stop: bool, realtime_factor: float) -> None:
         """Call once a tick, with the descriptor that has arrived since the last, if any."""
+        usable = None
         if fresh is not None:
             self.operator, self._heard_s = fresh, now_s
             if not fresh.problem:
-                self._usable_s = now_s
+                usable, self._usable_s = fresh, now_s
         elif now_s - self._heard_s > LOST_AFTER_S:
             self.operator = None
         too_slow = realtime_factor < SLOWEST_LIVE_FACTOR and self.operator is not None and self.operator.live
@@ -50,8 +51,8 @@ class Supervisor:
             return
         elif too_slow:
             self._pause(now_s, Reason.TOO_SLOW)
-        elif fresh is not None and self._usable_s == now_s:
-            self._follow(fresh, now_s)
+        elif usable is not None:
+            self._follow(usable, now_s)
         else:
             self._ride_out(now_s)
 

@@ -22,7 +22,7 @@ ARM_REACH_M = 0.31  # from shoulder to wrist, a little short of straight
 
 _TORSO, _HEAD_M = landmark("head")
 _SHOULDERS_M = ((0.004, 0.14, 0.243), (0.004, -0.14, 0.243))  # also on the torso
-_WRIST_LINKS, _WRISTS_M = zip(landmark("left_wrist"), landmark("right_wrist"), strict=True)
+_WRISTS = landmark("left_wrist"), landmark("right_wrist")
 
 
 @compiled
@@ -38,7 +38,8 @@ def update_trim(trim_m: Array, cue: Any, travel: Any, links: Array, pelvis: Arra
     head_m = rot.rotate(to_anchor, *rot.transform(links[_TORSO], _HEAD_M))
     goal_m, arm_m = np.empty(3), np.empty(3)  # from the shoulder
     for hand in range(2):
-        wrist_m = rot.rotate(to_anchor, *rot.transform(links[_WRIST_LINKS[hand]], _WRISTS_M[hand]))
+        link, on_link_m = _WRISTS[hand]
+        wrist_m = rot.rotate(to_anchor, *rot.transform(links[link], on_link_m))
         shoulder_m = rot.rotate(to_anchor, *rot.transform(links[_TORSO], _SHOULDERS_M[hand]))
         for k in range(3):
             from_head_m = cue.values[POINTS_AT + 3 * (WRISTS + hand) + k] - cue.values[POINTS_AT + 3 * HEAD + k]

@@ -22,7 +22,7 @@ OLDEST_S = 0.25
 EARLIEST_S = -0.05  # allows for an error in a headset's clock
 SHORTEST_PERIOD_S = 0.001
 # Robot-sized. The less of the body that is seen, the sooner a low head is taken for a headset being put down.
-HIGHEST_HEAD_M, LOWEST_HEAD_M, LOWEST_WITHOUT_HIPS_M, LOWEST_WITHOUT_HANDS_M = 1.8, 0.4, 0.55, 0.8
+HIGHEST_HEAD_M, LOWEST_HEAD_M, LOWEST_WITHOUT_HIPS_M, LOWEST_WITHOUT_HANDS_M = 1.8, 0.4, 0.45, 0.8
 DOUBT_S = 0.7  # after a jump in height; long enough to pause the robot
 _BELOW_HEAD_M, _WALKING_M_S = 0.1, 0.4
 _LARGEST = 1e12  # past this, arithmetic loses its meaning before it overflows

@@ -1,7 +1,9 @@
 """Launch arguments, as config/parameters.yaml declares them."""
 
+import difflib
 import math
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -51,3 +53,11 @@ class Argument:
 def declared(*groups: str) -> list[Argument]:
     table = yaml.safe_load((share_dir() / "config" / "parameters.yaml").read_text())
     return [Argument(name, **fields) for group in groups for name, fields in table[group].items()]
+
+
+def refuse_misspelt(given: Iterable[str], arguments: list[Argument]) -> None:
+    """ROS ignores an unknown argument. One unlike any of ours may belong to a launch file that includes this one."""
+    names = [argument.name for argument in arguments]
+    for name in given:
+        if name not in names and (close := difflib.get_close_matches(name.lower(), names, 1, 0.8)):
+            raise TeleopError(f"There is no argument {name}:=. Did you mean {close[0]}:=?")

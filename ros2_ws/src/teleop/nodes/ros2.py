@@ -21,9 +21,10 @@ class LaunchCommand(CommandExtension):
         parser.add_argument("-n", "--noninteractive", action="store_true", default=not sys.stdin.isatty())
 
     def main(self, *, parser: argparse.ArgumentParser, args: argparse.Namespace) -> int | str:
-        from launch import LaunchDescription, LaunchService
         from launch.actions import IncludeLaunchDescription
+        from launch.launch_description import LaunchDescription
         from launch.launch_description_sources import AnyLaunchDescriptionSource
+        from launch.launch_service import LaunchService
 
         names = [word for word in args.words if ":=" not in word]
         pairs = [tuple(word.split(":=", 1)) for word in args.words if ":=" in word]

@@ -22,10 +22,11 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from teleop.errors import FAILURE_PREFIX, TeleopError
 from teleop.nodes import hardware
-from teleop.nodes.arguments import Argument, Value, declared
+from teleop.nodes.arguments import Argument, Value, declared, refuse_misspelt
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
 from teleop.paths import default_model
 
+_INTERRUPTED = (-signal.SIGINT, -signal.SIGTERM, 130)  # a node that was still starting
 _LAST_EXIT_S = 10.0  # after the bridge's, on hardware
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
@@ -55,6 +56,7 @@ class _Run:
         if launch.logging.launch_config.level >= logging.INFO:  # unless --debug; the nodes say what matters
             launch.logging.launch_config.get_screen_handler().setLevel(logging.CRITICAL)
         try:
+            refuse_misspelt(context.launch_configurations, self.arguments)
             settings = {each.name: each.parse(context.launch_configurations[each.name]) for each in self.arguments}
             domain, self._claim = claim_domain()
             settings |= hardware.link_settings(settings, domain)
@@ -106,7 +108,7 @@ class _Run:
         name = self._alive.pop(event.action, None)
         if name is None:  # a process of the launch file that included this one
             return []
-        if event.returncode and not (context.is_shutdown and event.returncode in (-2, 130)):
+        if event.returncode and not (context.is_shutdown and event.returncode in _INTERRUPTED):
             self._fail(f"The {name} node died (exit status {event.returncode}).")
         if self._failed and not self._alive:
             raise TeleopError("a node failed")  # only an exception makes a launch exit non-zero
