@@ -46,7 +46,7 @@ class Console:
     def show(self, state: RobotState, command: Command, status: Status) -> None:
         """Call it about 15 times a second."""
         self._status.content = _status_html(status)  # viser sends only what changes
-        self._buttons[Request.ARM].visible = not status.simulated
+        self._buttons[Request.ARM].visible = not status.simulated or status.reason == "bridge"
         if not state.orientation_wxyz.any() or not np.isfinite(state.data.sum() + command.data.sum()):
             return  # no robot to draw
         self._latencies.append((state.time_s, state.loop_s, state.sample_age_s))
