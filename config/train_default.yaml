@@ -1,7 +1,7 @@
 # The paper's method, with the additions that the shipped model was made with. Every setting is here: another recipe
 # says `extends: default` and lists what differs. A pair is a range, or a value at a stage's start and end.
 seed: 0
-envs: 16384              # robots on each GPU; learning rates are for this many, and shrink with the root of fewer
+envs: 16384              # robots on each GPU; learning rates and KL are for this many, and shrink with the root of fewer
 cpu_envs: 256
 horizon: 24              # control steps in a rollout
 checkpoint_seconds: 60
@@ -131,7 +131,7 @@ student:
   epochs: 2
   minibatches: 12
   lr: [1.5e-4, 3.0e-5]
-  first_lr: 2.0e-5
+  first_lr: 4.0e-6
   kl: 0.033
   std: [0.2, 0.13]
   gamma: 0.985

@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pytest
 import torch
+from msgspec.structs import replace
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from teleop.cli.main import main
@@ -69,29 +70,42 @@ def test_the_smoke_recipe_ends_in_a_model_that_the_runtime_runs(run):
     assert load_recipe(str(run / "recipe.yaml")).envs == 64
 
 
-def return_of(teacher, recipe, motions):
-    """Always with the same noise, so that only a better mean can raise it."""
+def return_of(teacher, recipe, motions, steps):
+    """Of each robot's first episode. The noise is always the same, so that only a better mean can raise it."""
     torch.manual_seed(1)
-    task, total = Task(motions, recipe, Batch(64, CPU), student=False), 0
+    task, total, playing = Task(motions, recipe, Batch(64, CPU), student=False), 0, torch.ones(64)
     with torch.no_grad():
-        for _ in range(50):
+        for _ in range(steps):
             task.step(teacher.target_rad(task.privileged) + 0.3 * teacher.scale_rad * torch.randn(64, 29))
-            total += task.reward.mean().item()
+            total += (playing * task.reward).mean().item()
+            playing *= ~(task.fell | task.ended)
     return total
 
 
-@pytest.mark.parametrize(("arm_error", "iterations"), [(0.7, 20), pytest.param(0.0, 200, marks=pytest.mark.slow)])
-def test_ppo_raises_the_return(smoke, motions, arm_error, iterations):
-    """A new teacher already copies the reference, and takes minutes to beat that. A wrong one improves in seconds."""
-    networks = Networks(smoke.networks)
+def returns_before_and_after(recipe, motions, iterations, steps, arm_error=0.0):
+    networks = Networks(recipe.networks)
     networks.teacher.head.bias.data[15:29] = arm_error
-    stage = STAGES["teacher"](Workshop(smoke, networks, motions, Team("cpu")), smoke.teacher)
-    networks.teacher.head.weight.data.zero_()
-    before = return_of(networks.teacher, smoke, motions)
+    stage = STAGES["teacher"](Workshop(recipe, networks, motions, Team("cpu")), recipe.teacher)
+    before = return_of(networks.teacher, recipe, motions, steps)
     for stage.iteration in range(iterations):
         stage.iterate(stage.iteration / iterations)
-    after = return_of(networks.teacher, smoke, motions)
+    after = return_of(networks.teacher, recipe, motions, steps)
     print(before, after)
+    return before, after
+
+
+def test_ppo_raises_the_return(smoke, motions):
+    """Balance takes minutes to learn, but arms that start out wrong are mended in seconds."""
+    settings = replace(smoke.teacher, gamma=0.8, std=(0.4, 0.4))
+    recipe = replace(smoke, rewards={"joints": 5.0, "hand_turns": 5.0}, teacher=settings)
+    before, after = returns_before_and_after(recipe, motions, 28, 25, arm_error=0.5)
+    assert after > 1.1 * before
+
+
+@pytest.mark.slow
+@pytest.mark.timeout(1800)
+def test_ppo_raises_the_return_of_the_whole_task(smoke, motions):
+    before, after = returns_before_and_after(smoke, motions, 200, 200)
     assert after > 1.1 * before
 
 

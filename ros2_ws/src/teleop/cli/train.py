@@ -4,6 +4,7 @@ import argparse
 import json
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 from teleop.errors import TeleopError, import_extra
 from teleop.human.formats import ReadOptions, add_read_arguments
@@ -12,7 +13,7 @@ from teleop.human.formats import ReadOptions, add_read_arguments
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("recipe", help="default, paper, smoke or a YAML file")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="DIR", help="the run's folder")
-    many = {"type": Path, "nargs": "+", "action": "extend", "default": [], "metavar": "PATH"}
+    many: dict[str, Any] = {"type": Path, "nargs": "+", "action": "extend", "default": [], "metavar": "PATH"}
     parser.add_argument("--motions", **many, help="motion files and folders; without them, procedural motion only")
     parser.add_argument("--init", **many, help="checkpoints or runs to start from; later ones override earlier")
     parser.add_argument("--stages", nargs="+", metavar="STAGE", help="of teacher, prior, distil and student")

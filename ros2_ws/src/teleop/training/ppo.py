@@ -66,8 +66,8 @@ class Ppo(Stage):
             )
             figures |= {"value_loss": loss.detach()} | (self._improve(samples) if learning else {})
         if learning:
-            kl = self.team.mean(figures["kl"].clone()).item() / settings.kl
-            self._lr = max(_LEAST_LR, self._lr * (0.85 if kl > 1.2 else 1.1 if kl < 0.8 else 1))
+            kl = self.team.mean(figures["kl"].clone()).item() / (settings.kl * self.shop.step_scale)
+            self._lr = max(_LEAST_LR, self._lr * (0.5 if kl > 2 else 0.85 if kl > 1.2 else 1.1 if kl < 0.8 else 1))
         return figures | {"std": self._policy.log_std.detach().exp().mean(), "lr": loss.new_full((), self._lr)}
 
     def collect(self) -> None:

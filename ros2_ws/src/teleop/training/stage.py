@@ -29,13 +29,18 @@ class Workshop:
     def batch(self) -> Batch:
         return Batch(self.recipe.envs if self.team.on_gpu else self.recipe.cpu_envs, self.team.device)
 
+    @property
+    def step_scale(self) -> float:
+        """Fewer robots than the recipe's give noisier gradients, and so take smaller steps."""
+        return math.sqrt(min(1, self.batch.count * self.team.size / self.recipe.envs))
+
 
 class Optimiser:
     """Adam with clipped gradients, averaged over the team. It never waits for the GPU."""
 
     def __init__(self, parameters: Iterable[nn.Parameter], shop: Workshop) -> None:
         self._parameters, self._team = list(parameters), shop.team
-        self._lr_scale = math.sqrt(min(1, shop.batch.count * shop.team.size / shop.recipe.envs))
+        self._lr_scale = shop.step_scale
         self._adam = torch.optim.Adam(self._parameters, betas=(0.9, 0.99), fused=True)
         self._scaler = torch.amp.GradScaler(enabled=shop.team.on_gpu, init_scale=4096)
 
