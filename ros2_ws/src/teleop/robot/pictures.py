@@ -18,6 +18,7 @@ from teleop.robot.mujoco_model import build_model
 VIEWS = ("head", "outside")
 WIDTH, HEIGHT = 640, 480
 _FOLLOW_S, _CIRCLE_S = 0.4, 1.5  # how soon the outside view catches up with the robot's place, and with its heading
+_MOST_BEHIND_M = 0.3  # or a running robot leaves the picture
 _MOST_FIGURE_SHAPES = 200
 _BONE_RADIUS_M, _POINT_RADIUS_M = 0.016, 0.03
 
@@ -107,7 +108,8 @@ class _Follower:
     def follow(self, place_m: Array, axes: Array, time_s: float, beside_m: float) -> tuple[mujoco.MjvCamera, Array]:
         """The camera, and the way to the figures' place."""
         elapsed_s, self._time_s = abs(time_s - self._time_s), time_s
-        self._place_m += (place_m - self._place_m) * -math.expm1(-elapsed_s / _FOLLOW_S)
+        behind_m = (self._place_m - place_m) * math.exp(-elapsed_s / _FOLLOW_S)
+        self._place_m = place_m + behind_m * _MOST_BEHIND_M / max(_MOST_BEHIND_M, np.linalg.norm(behind_m))
         # From the pelvis's left axis, which stays level in a bow.
         lag_rad = math.remainder(math.atan2(-axes[1], axes[4]) - self._heading_rad, math.tau)
         self._heading_rad += lag_rad * -math.expm1(-elapsed_s / _CIRCLE_S)
