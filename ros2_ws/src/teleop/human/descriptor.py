@@ -1,4 +1,4 @@
-"""The descriptor: a robot-sized operator as the policy is told of them. Training and the runtime both use this."""
+"""The descriptor: a robot-sized operator as the policy is told of them. A test holds training.rig equal to this."""
 
 import numpy as np
 

@@ -124,4 +124,8 @@ class BridgeNode(LinkedNode):
         status, safety = super().status(), self.bridge.safety
         if self._raising:
             return replace(status, hint="Standing the robot up.")
-        return replace(status, hint=f"{safety.reason} Press Arm in the console, or call /teleop/arm.") if safety.reason else status
+        return (
+            replace(status, hint=f"{safety.reason} Press Arm in the console, or call /teleop/arm.")
+            if safety.reason
+            else status
+        )

@@ -109,7 +109,7 @@ class _Follower:
         """The camera, and the way to the figures' place."""
         elapsed_s, self._time_s = abs(time_s - self._time_s), time_s
         behind_m = (self._place_m - place_m) * math.exp(-elapsed_s / _FOLLOW_S)
-        self._place_m = place_m + behind_m * _MOST_BEHIND_M / max(_MOST_BEHIND_M, np.linalg.norm(behind_m))
+        self._place_m = place_m + behind_m * _MOST_BEHIND_M / max(_MOST_BEHIND_M, math.hypot(*behind_m))
         # From the pelvis's left axis, which stays level in a bow.
         lag_rad = math.remainder(math.atan2(-axes[1], axes[4]) - self._heading_rad, math.tau)
         self._heading_rad += lag_rad * -math.expm1(-elapsed_s / _CIRCLE_S)
