@@ -45,4 +45,4 @@ def _next_step(mode: Mode, operator: Descriptor | None) -> str:
         return _PROBLEMS[Problem(int(operator.problem))]
     if mode is Mode.PAUSED:
         return "Take the robot's pose, then engage to resume."
-    return "Ready. Lower your arms, then engage."
+    return "Ready. Lower your arms, then engage." if operator.live else "Ready to engage."

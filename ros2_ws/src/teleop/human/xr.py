@@ -15,7 +15,7 @@ class Mount:
 
     def __init__(self, position_m: Array, x: Array, y: Array, z: Array) -> None:
         self.position_m, self.axes = position_m, Rotation.from_matrix(np.column_stack([x, y, z]))
-        # The joint's quaternion is linear in the device's. A table keeps SciPy's cost for each call out of live sources.
+        # The joint's quaternion is linear in the device's. A table spares live sources SciPy's cost a call.
         units = Rotation.from_quat(np.eye(4), scalar_first=True)
         self._turn = (WORLD_FROM_XR * units * self.axes).as_quat(scalar_first=True)
         self._cross = np.cross(np.eye(3), position_m)

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from scipy.interpolate import make_interp_spline
 
 from teleop.human.clip import Clip, standing_head_height_m
-from teleop.human.procedural.body import bend
+from teleop.human.procedural.body import middle_joint
 from teleop.human.skeleton import JOINT, ROBOT_HEAD_HEIGHT_M, SEGMENT
 from teleop.record import Array
 from teleop.retarget.arrays import SIDES, X, Y, Z, about, blur, compose, continuous, heading, norm, turn, undo, unit
@@ -48,7 +48,7 @@ def rotation(vectors_rad: Array) -> Array:
 def bend(root_m: Array, tip_m: Array, bones_m: tuple[float, float], toward: Array) -> tuple[Array, Array]:
     """The middle joint of a limb, and its tip moved to within reach."""
     tip_m = root_m + unit(tip_m - root_m) * norm(tip_m - root_m).clip(0.14, 0.997 * sum(bones_m))
-    return bend(root_m, tip_m, *bones_m, toward), tip_m
+    return middle_joint(root_m, tip_m, *bones_m, toward), tip_m
 
 
 def another_body(rng: Generator, clip: Clip) -> Clip:

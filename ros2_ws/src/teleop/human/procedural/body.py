@@ -52,7 +52,9 @@ def _in_heading_frame(rows: Array) -> tuple[Joints, Segments]:
     _place_trunk(rows, stride_m, joints, segments)
     for index, side in enumerate(SIDES):
         forward = segments[f"{side}_foot"].apply([1, 0.1 * LEFTWARD[index], 0.3])
-        joints[f"{side}_knee"] = bend(joints[f"{side}_hip"], joints[f"{side}_ankle"], _THIGH_M, _SHIN_M, forward)
+        joints[f"{side}_knee"] = middle_joint(
+            joints[f"{side}_hip"], joints[f"{side}_ankle"], _THIGH_M, _SHIN_M, forward
+        )
         _place_arm(rows, index, stride_m, joints, segments)
     return joints, segments
 
@@ -95,7 +97,7 @@ def _place_arm(rows: Array, index: int, stride_m: Array, joints: Joints, segment
     shoulder_m = joints[f"{side}_shoulder"]
     aim, length_m = _aim_arm(rows, index, stride_m, shoulder_m)
     wrist_m, outside = shoulder_m + aim * length_m, _elbow_direction(aim, sign)
-    elbow_m = bend(shoulder_m, wrist_m, _UPPER_ARM_M, _FOREARM_M, outside)
+    elbow_m = middle_joint(shoulder_m, wrist_m, _UPPER_ARM_M, _FOREARM_M, outside)
     joints[f"{side}_elbow"], joints[f"{side}_wrist"] = elbow_m, wrist_m
     # Unturned, the hand continues the forearm and the thumb points the way that the elbow closes.
     along, back_of_hand = sign * (wrist_m - elbow_m) / _FOREARM_M, sign * np.cross(aim, outside)
@@ -129,7 +131,7 @@ def _elbow_direction(aim: Array, sign: float) -> Array:
     return np.cos(swivel_rad) * carried - sign * np.sin(swivel_rad) * np.cross(aim, carried)
 
 
-def bend(root_m: Array, tip_m: Array, first_m: float, second_m: float, toward: Array) -> Array:
+def middle_joint(root_m: Array, tip_m: Array, first_m: float, second_m: float, toward: Array) -> Array:
     """The middle joint of a limb of two bones."""
     span_m = np.linalg.norm(tip_m - root_m, axis=1, keepdims=True)
     axis = (tip_m - root_m) / span_m
