@@ -113,7 +113,8 @@ class Rehearsal(Network):
         self.run.until(lambda: self.status.mode in ("paused", "stopped"), 2)
         end_s = time.monotonic() + seconds
         while (truth := self.truth()).now_s < end_s:
-            assert truth.stiff and truth.pelvis_m[2] > 0.6 and not self.status.following, self.status
+            assert truth.stiff and truth.pelvis_m[2] > 0.4 and not self.status.following, self.status
+        assert truth.pelvis_m[2] > 0.6  # only by now: a stop can come while the demo squats
 
     @contextlib.contextmanager
     def damped_within(self, limit_s, words="", hold_s=0.7):
