@@ -235,7 +235,7 @@ def test_low_battery_a_lost_remote_and_delay_each_leave_it_standing(hil):
         ({"battery_percent": 19}, {"battery_percent": 90}, "down to 20%"),
         ({"remote": False}, {"remote": True}, "remote is off"),
         ({"motor_error": 0x400}, {"motor_error": 0}, "reports an error"),
-        ({"state_delay_s": 0.03}, {"state_delay_s": 0}, "over 30 ms"),
+        ({"state_delay_s": 0.035}, {"state_delay_s": 0}, "over 30 ms"),
     ]:
         hil.set(**fault)
         hil.run.says(words)
