@@ -12,6 +12,7 @@ from teleop.robot import g1
 METADATA_KEY = "teleop"
 FORMAT_VERSION = 1
 RATE_HZ = 50
+TICK_S = 1 / RATE_HZ
 HISTORY_ROWS = 13
 ROW = {"gyro": 3, "gravity": 3, "joint_position": 29, "joint_velocity": 29, "previous_target": 29, "descriptor": 64}
 INPUTS = {"history": (HISTORY_ROWS, sum(ROW.values())), "mask": (14,), "heading": (2,), "offset": (3,)}

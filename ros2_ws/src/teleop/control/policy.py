@@ -9,7 +9,7 @@ from teleop.compiled import compiled
 from teleop.control import travel as travelling
 from teleop.control.command import Command
 from teleop.control.inputs import push_robot, put_course, put_cue
-from teleop.control.model_file import RATE_HZ
+from teleop.control.model_file import TICK_S
 from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
 from teleop.control.supervisor import Supervisor
@@ -22,7 +22,6 @@ from teleop.robot.kinematics import Kinematics, landmark
 from teleop.robot.odometry import ODOMETRY, Odometry, update_odometry
 from teleop.robot.state import RobotState
 
-TICK_S = 1 / RATE_HZ
 _STATE, _COMMAND = RobotState.dtype(), Command.dtype()
 _TORSO, _HEAD_M = landmark("head")
 

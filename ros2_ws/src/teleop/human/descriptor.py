@@ -21,9 +21,6 @@ class Describer:
     def __init__(self) -> None:
         self._trail = new_trail()
 
-    def reset(self) -> None:
-        forget(self._trail)
-
     def describe(self, time_s: float, points_m: Array, turns_wxyz: Array, seen: Array) -> Descriptor:
         out = Descriptor()
         describe_into(out.data, self._trail, time_s, points_m, turns_wxyz, seen)

@@ -13,7 +13,7 @@ from std_msgs.msg import String
 from teleop.control import topics
 from teleop.control.bridge import Bridge
 from teleop.control.command import Command
-from teleop.control.model_file import RATE_HZ
+from teleop.control.model_file import RATE_HZ, TICK_S
 from teleop.control.modes import Request, Status
 from teleop.control.network import Network
 from teleop.control.safety import Phase
@@ -24,7 +24,6 @@ from teleop.robot.link import Link
 from teleop.robot.simulated_link import SimulatedLink
 from teleop.robot.state import RobotState
 
-TICK_S = 1 / RATE_HZ
 _REPEAT_S = 0.05
 _SLOW_FACTOR, _SLOW_NOTICE_EVERY_S = 0.9, 30.0
 
