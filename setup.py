@@ -18,6 +18,7 @@ EXTRAS = {
     # cyclonedds is built on the C library of the same version: scripts/install-unitree.sh does both.
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
     "ego": ["h5py>=3.10", "huggingface-hub>=0.30", "opencv-python-headless>=4.10"],
+    "dataset": ["pyarrow>=17"],
     "plots": ["matplotlib>=3.7"],
     "report": ["onnx>=1.17"],  # for the figure of code usage in `teleop eval --report`
     "train": ["mujoco-warp>=4.2,<5", "onnx>=1.17", "tensorboard", "torch>=2.11"],
@@ -28,6 +29,7 @@ EXTRAS = {
         "mink>=1.3,<2",
         "mypy",
         "playwright",
+        "pyarrow>=17",
         "pytest",
         "pytest-timeout",
         "rosbags",

@@ -1,0 +1,36 @@
+"""What a learned policy is shown, in a dataset and on the robot alike: only what a real G1 can sense."""
+
+import io
+
+import numpy as np
+from PIL import Image, ImageOps
+
+from teleop.record import Array
+from teleop.robot.g1 import JOINT_NAMES
+from teleop.robot.state import RobotState
+
+IMAGE_SIZE = (320, 240)  # width and height
+STATE_NAMES = (
+    *(f"{name.removesuffix('_joint')}_rad" for name in JOINT_NAMES),
+    *(f"gravity.{axis}" for axis in "xyz"),  # a unit vector in the pelvis frame: the tilt, without the heading
+    *(f"gyro.{axis}_rad_s" for axis in "xyz"),
+    "left_grip",
+    "right_grip",
+)
+
+
+def state_features(states: Array) -> Array:
+    """A row of STATE_NAMES for each row of RobotState data."""
+    joint_rad, pelvis, gyro_rad_s, grip = (
+        RobotState.column(states, name) for name in ("joint_rad", "orientation_wxyz", "gyro_rad_s", "grip")
+    )
+    w, x, y, z = pelvis.T
+    return np.c_[joint_rad, 2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1, gyro_rad_s, grip]
+
+
+def fitted(picture: Array | bytes, size: tuple[int, int] = IMAGE_SIZE) -> Array:
+    """An RGB array or a JPEG as an RGB array of this size. Another shape gets black bars: nothing is cut or bent."""
+    image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else Image.fromarray(picture)
+    image.draft("RGB", size)  # a JPEG decodes fastest at a half, a quarter or an eighth of its size
+    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    return np.asarray(rgb if rgb.size == size else ImageOps.pad(rgb, size, Image.Resampling.BILINEAR))
