@@ -24,3 +24,8 @@ def default_model() -> Path:
 def state_dir() -> Path:
     """What teleop keeps for this user between runs."""
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local" / "state") / "teleop"
+
+
+def cache_dir() -> Path:
+    """What teleop can fetch or work out again."""
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "teleop"
