@@ -1,1 +1,1 @@
-"""Bags of a run."""
+"""Bags of a run, and episodes."""

@@ -1,8 +1,9 @@
 """One MCAP file of a bag, which is whole after every write."""
 
 import io
+import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,11 @@ from mcap.writer import Writer
 
 from teleop.recording.description import CONTROL_TOPICS, METADATA_NAME, TEXT_TOPICS, Description
 
-ARRAY, TEXT = "std_msgs/msg/Float64MultiArray", "std_msgs/msg/String"
+ARRAY, TEXT, PICTURE = "std_msgs/msg/Float64MultiArray", "std_msgs/msg/String", "sensor_msgs/msg/CompressedImage"
 TYPES = {topic.name: ARRAY for topic in CONTROL_TOPICS} | dict.fromkeys(TEXT_TOPICS, TEXT)
+_RULE = f"\n{'=' * 80}\n"
 _DEFINITIONS = {
-    ARRAY: f"\n{'=' * 80}\n".join(
+    ARRAY: _RULE.join(
         (
             "std_msgs/MultiArrayLayout layout\nfloat64[] data",
             "MSG: std_msgs/MultiArrayLayout\nstd_msgs/MultiArrayDimension[] dim\nuint32 data_offset",
@@ -21,6 +23,13 @@ _DEFINITIONS = {
         )
     ),
     TEXT: "string data\n",
+    PICTURE: _RULE.join(
+        (
+            "std_msgs/Header header\nstring format\nuint8[] data",
+            "MSG: std_msgs/Header\nbuiltin_interfaces/Time stamp\nstring frame_id",
+            "MSG: builtin_interfaces/Time\nint32 sec\nuint32 nanosec\n",
+        )
+    ),
 }
 
 
@@ -34,18 +43,19 @@ class Segment:
     """Most readers refuse a file that has no index at its end. So each write puts a chunk over the old index, and a
     new index after it."""
 
-    def __init__(self, path: Path, description: Description) -> None:
+    def __init__(self, path: Path, description: Description, types: Mapping[str, str] = TYPES) -> None:
         self.path, self.counts, self.span_ns = path, Counter[str](), (0, 0)
         self._file, self._pending, self._index = path.open("xb", buffering=0), _Pending(), b""
         self._writer = Writer(self._pending, use_summary_offsets=False)  # each `finish` would repeat them
         self._writer.start(profile="ros2")
         self._writer.add_metadata(METADATA_NAME, {"description": description.encode()})
         schemas = {
-            name: self._writer.register_schema(name, "ros2msg", text.encode()) for name, text in _DEFINITIONS.items()
+            name: self._writer.register_schema(name, "ros2msg", _DEFINITIONS[name].encode())
+            for name in dict.fromkeys(types.values())
         }
         self._channels = {
             topic: self._writer.register_channel(topic, "cdr", schemas[kind], {"offered_qos_profiles": ""})
-            for topic, kind in TYPES.items()
+            for topic, kind in types.items()
         }
 
     def write(self, messages: Sequence[Message]) -> None:
@@ -71,6 +81,9 @@ class Segment:
         while data:
             data = data[self._file.write(data) :]
         self._file.truncate()
+
+    def sync(self) -> None:
+        os.fdatasync(self._file.fileno())
 
     def close(self) -> None:
         self._file.close()

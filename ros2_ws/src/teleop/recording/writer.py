@@ -2,25 +2,27 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import yaml
 
+from teleop.control import topics
 from teleop.errors import TeleopError
 from teleop.recording.description import CONTROL_TOPICS, FORMAT_VERSION, METADATA_NAME, Description, layout_of
-from teleop.recording.segment import TYPES, Message, Segment
+from teleop.recording.segment import PICTURE, TYPES, Message, Segment
 
 SEGMENT_S = 300.0  # a file's index is held in memory, so a long bag is many files
 _ROSBAG2_VERSION = 8
 
 
 class BagWriter:
-    def __init__(self, folder: Path, model_sha256: str, robot: str) -> None:
+    def __init__(self, folder: Path, model_sha256: str, robot: str, cameras: Sequence[str] = ()) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise TeleopError(f"{folder} is already in use, and a bag is never overwritten. Record to a new folder.")
         self.folder, self.counts = folder, Counter[str]()
+        self._types = TYPES | {topics.camera(name): PICTURE for name in cameras}
         self._epoch_ns = time.time_ns() - time.monotonic_ns()  # taken once, since the wall clock may be set
         layouts = {topic.name: layout_of(topic) for topic in CONTROL_TOPICS}
         self._description = Description(FORMAT_VERSION, model_sha256, robot, time.time_ns(), layouts)
@@ -44,6 +46,10 @@ class BagWriter:
         self.counts.update(message.topic for message in messages)
         self._write_metadata()
 
+    def sync(self) -> None:
+        """Waits until the disk has the newest file."""
+        self._segment.sync()
+
     def close(self) -> None:
         self._segment.close()
 
@@ -54,7 +60,7 @@ class BagWriter:
             (self.folder / name).unlink(missing_ok=True)
 
     def _next_segment(self) -> Segment:
-        return Segment(self.folder / f"{self.folder.name}_{len(self._files)}.mcap", self._description)
+        return Segment(self.folder / f"{self.folder.name}_{len(self._files)}.mcap", self._description, self._types)
 
     def _write_metadata(self) -> None:
         text = yaml.dump({"rosbag2_bagfile_information": self._metadata()}, Dumper=yaml.CSafeDumper, sort_keys=False)
@@ -72,7 +78,8 @@ class BagWriter:
             "storage_identifier": "mcap",
             **_extent(min(firsts_ns), max(lasts_ns), sum(counts)),
             "topics_with_message_count": [
-                {"topic_metadata": _topic_metadata(topic), "message_count": self.counts[topic]} for topic in TYPES
+                {"topic_metadata": _topic_metadata(topic, kind), "message_count": self.counts[topic]}
+                for topic, kind in self._types.items()
             ],
             "compression_format": "",
             "compression_mode": "",
@@ -91,6 +98,6 @@ def _extent(first_ns: int, last_ns: int, count: int) -> dict[str, Any]:
     }
 
 
-def _topic_metadata(topic: str) -> dict[str, str]:
+def _topic_metadata(topic: str, kind: str) -> dict[str, str]:
     unstated = dict.fromkeys(("offered_qos_profiles", "type_description_hash"), "")
-    return {"name": topic, "type": TYPES[topic], "serialization_format": "cdr", **unstated}
+    return {"name": topic, "type": kind, "serialization_format": "cdr", **unstated}

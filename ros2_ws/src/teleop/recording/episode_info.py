@@ -1,0 +1,79 @@
+"""What an episode says about itself: its episode.json."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from teleop.errors import TeleopError
+
+FORMAT_VERSION = 1
+INFO_NAME = "episode.json"
+
+Outcome = Literal["recording", "kept", "interrupted", "discarded"]
+
+
+class Gap(msgspec.Struct, frozen=True):
+    """A stretch of the episode's clock in which something is missing."""
+
+    what: str  # "robot", "operator", "camera NAME" or "file"
+    from_s: float
+    to_s: float
+
+
+class EpisodeInfo(msgspec.Struct, kw_only=True):
+    format_version: int = FORMAT_VERSION
+    number: int = 0
+    task: str
+    outcome: Outcome = "recording"
+    reason: str = ""  # why it was interrupted
+    started: str = ""  # ISO 8601
+    operator: str = ""
+    robot: str
+    hands: str = "none"
+    model_sha256: str
+    cameras: list[str] = []
+    scene: str = ""
+    seed: int | None = None
+    success: bool | None = None  # None where no scene judges it
+    seconds: float = 0.0
+    ticks: int = 0
+    pictures: dict[str, int] = {}
+    gaps: list[Gap] = []
+
+    @property
+    def flags(self) -> str:
+        """What a person should know before using it; empty if nothing."""
+        gaps = ", ".join(dict.fromkeys(gap.what for gap in self.gaps))
+        outcome = "" if self.outcome == "kept" else f"{self.outcome}: {self.reason}".removesuffix(": ")
+        return "; ".join(filter(None, (outcome, gaps and f"gaps: {gaps}")))
+
+    def save(self, episode: Path) -> None:
+        """All or nothing."""
+        partial = episode / f".{INFO_NAME}.partial"
+        try:
+            with partial.open("wb") as file:
+                file.write(msgspec.json.format(msgspec.json.encode(self)) + b"\n")
+                file.flush()
+                os.fdatasync(file.fileno())
+            partial.replace(episode / INFO_NAME)
+        finally:
+            partial.unlink(missing_ok=True)
+
+    @classmethod
+    def load(cls, episode: Path) -> "EpisodeInfo":
+        try:
+            text = (episode / INFO_NAME).read_text("utf-8-sig")
+            version = msgspec.json.decode(text, type=_Version).format_version
+            if version > FORMAT_VERSION:
+                raise TeleopError(f"its format is version {version}, and this release reads up to {FORMAT_VERSION}.")
+            return msgspec.json.decode(text, type=cls)
+        except OSError as error:
+            raise TeleopError(f"{INFO_NAME}: {error.strerror}.") from error
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            raise TeleopError(f"{INFO_NAME}: {error}.") from error
+
+
+class _Version(msgspec.Struct):
+    format_version: int
