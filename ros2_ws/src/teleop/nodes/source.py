@@ -11,6 +11,7 @@ from teleop.control.model_file import RATE_HZ
 from teleop.control.modes import Status
 from teleop.human.sample import Sample
 from teleop.nodes.base import StackNode, newest
+from teleop.nodes.clip_check import SOURCE_READY, ClipCheck
 from teleop.sources.protocol import Source
 
 
@@ -26,9 +27,15 @@ class SourceNode(StackNode):
         self._publish, self._states = self.writer(topics.OPERATOR), self.reader(topics.STATE)
         self.offer_requests()
         self.on_status(lambda status: setattr(self, "status", status))
+        if self.setting("robot") != "sim":
+            self.say(SOURCE_READY)
 
     def make_source(self) -> Source:
         raise NotImplementedError
+
+    def clip_check(self, rig: str = "full", *, keep: bool = False) -> ClipCheck:
+        """For a source that plays clips. `keep` is for one that will have more than one."""
+        return ClipCheck(self.setting("model"), rig, self.say, hardware=self.setting("robot") != "sim", keep=keep)
 
     def send(self, sample: Sample) -> None:
         self._publish(sample)
@@ -74,7 +81,10 @@ class FileSourceNode(SourceNode):
         from teleop.sources.clip import ClipSource
 
         options = ReadOptions.from_text({field.name: self.setting(field.name) for field in fields(ReadOptions)})
-        return ClipSource(read_clip(Path(self.setting("motion")), options), self.setting("rig"))
+        path, rig = Path(self.setting("motion")), self.setting("rig")
+        clip = read_clip(path, options)
+        self.clip_check(rig).admit(clip, path.name)
+        return ClipSource(clip, rig)
 
 
 class WebXrSourceNode(SourceNode):

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 import launch.logging
+import yaml
 from launch.action import Action
 from launch.actions import DeclareLaunchArgument, EmitEvent, OpaqueFunction, RegisterEventHandler
 from launch.event_handlers import OnProcessExit, OnProcessIO
@@ -23,6 +24,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from teleop.errors import FAILURE_PREFIX, TeleopError
 from teleop.nodes import hardware
 from teleop.nodes.arguments import Argument, Value, declared, refuse_misspelt
+from teleop.nodes.clip_check import SOURCE_READY
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
 from teleop.paths import default_model
 
@@ -49,6 +51,7 @@ class _Run:
     def __init__(self, source: str, arguments: list[Argument], views: str) -> None:
         self.arguments, self._source, self._views = arguments, source, views
         self._alive: dict[Action, str] = {}
+        self._held_back: dict[Action, str] = {}
         self._failed = self._hardware = False
         self._claim: socket.socket | None = None
 
@@ -59,13 +62,15 @@ class _Run:
             refuse_misspelt(context.launch_configurations, self.arguments)
             settings = {each.name: each.parse(context.launch_configurations[each.name]) for each in self.arguments}
             domain, self._claim = claim_domain()
+            settings |= hardware.scene_settings(settings)
             settings |= hardware.link_settings(settings, domain)
         except TeleopError as error:
             self._fail(str(error))
             raise
         if domain != wanted_domain():
             print(f"Another launch has ROS domain {wanted_domain()}; this one uses ROS_DOMAIN_ID={domain}.", flush=True)
-        drawn = [view for view in self._views.replace(",", " ").split() if view != "head" or not settings["camera"]]
+        views = dict.fromkeys(f"{self._views} {settings['draw']}".replace(",", " ").split())
+        drawn = [view for view in views if view != "head" or not settings["camera"]]
         settings |= {"run_key": float(secrets.randbits(52)), "views": " ".join(drawn)}
         settings["model"] = settings["model"] or str(default_model())
         environment = {"ROS_DOMAIN_ID": str(domain), **_ONE_THREAD}
@@ -76,6 +81,8 @@ class _Run:
         self._alive = {_node(kind, settings, environment): name for name, kind in self._nodes(settings).items()}
         if settings["robot"] == "hil":
             self._alive[hardware.simulated_g1(settings, environment)] = "hil"
+        if self._hardware:  # nothing can be armed beside a source that is still checking its clip, or has refused it
+            self._held_back = {node: self._alive.pop(node) for node in list(self._alive)[1:]}
         return [
             RegisterEventHandler(OnProcessIO(on_stdout=self._show, on_stderr=self._show)),
             RegisterEventHandler(OnProcessExit(on_exit=self._on_exit)),
@@ -95,14 +102,19 @@ class _Run:
         kinds = {"source": self._source} | {name: f"teleop.nodes.{name}:{name.title()}Node" for name in names}
         return kinds | ({"bridge": hardware.BRIDGE} if self._hardware else {})
 
-    def _show(self, event: ProcessIO) -> None:
+    def _show(self, event: ProcessIO) -> list[Action]:
         if event.action not in self._alive:
-            return
+            return []
+        started: dict[Action, str] = {}
         for line in filter(None, event.text.decode(errors="replace").splitlines()):
             if line.startswith(FAILURE_PREFIX):
                 self._fail(line.removeprefix(FAILURE_PREFIX))
+            elif line == SOURCE_READY:
+                started, self._held_back = self._held_back, {}
             else:
                 print(line, file=sys.stderr if event.from_stderr else sys.stdout, flush=True)
+        self._alive |= started
+        return list(started)
 
     def _on_exit(self, event: ProcessExited, context: LaunchContext) -> list[Action]:
         name = self._alive.pop(event.action, None)
@@ -132,12 +144,23 @@ class _Run:
         self._failed = True
 
 
+class _Text(str):
+    """Always quoted in the nodes' parameter file: bare, ROS reads y as a boolean and 1e3 as a number."""
+
+
+yaml.add_representer(_Text, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, style='"'))
+
+
+def _parameter(value: Value) -> ParameterValue:
+    return ParameterValue(_Text(value) if isinstance(value, str) else value, value_type=type(value))
+
+
 def _node(kind: str, settings: dict[str, Value], environment: dict[str, str]) -> Node:
     return Node(
         executable=sys.executable,  # the launcher's own Python, whatever installed the package
         exec_name=kind.rpartition(":")[2],
         arguments=["-m", "teleop.nodes.run", kind],
-        parameters=[{name: ParameterValue(value, value_type=type(value)) for name, value in settings.items()}],
+        parameters=[{name: _parameter(value) for name, value in settings.items()}],
         additional_env=environment,
         output={"both": "log"},
         **({} if settings["robot"] == "sim" else hardware.PROCESS_OPTIONS),
