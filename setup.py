@@ -52,7 +52,7 @@ setup(
     python_requires=">=3.11",
     package_dir={"": "ros2_ws/src"},
     packages=find_packages("ros2_ws/src"),
-    package_data={"teleop": ["py.typed"], "teleop.evaluation": ["*.css"], "teleop.web": ["static/*"]},
+    package_data={"teleop": ["py.typed"], "teleop.evaluation": ["*.css"], "teleop.web": ["static/*"], "": ["*.xml"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/teleop"]),
         ("share/teleop", ["package.xml"]),

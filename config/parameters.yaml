@@ -20,6 +20,19 @@ stack:
     default: none
     choices: [none, dex3, inspire, brainco]
     description: The robot's hands; only dex3 is simulated.
+  scene:
+    type: text
+    default: ""
+    description: For a simulated robot, something to work with; box, cup, or the path of an MJCF file.
+  seed:
+    type: integer
+    default: -1
+    bounds: [-1, 2147483647]
+    description: Fixes the scene's layouts; -1 for random ones.
+  draw:
+    type: text
+    default: ""
+    description: Views to draw at 30 frames a second, from head, outside, left_wrist and right_wrist.
   camera:
     type: text
     default: ""

@@ -70,7 +70,7 @@ def test_a_figure_stands_beside_the_robot_and_survives_jpeg(renderer):
 
 
 def test_an_unknown_view_is_answered_with_the_known(renderer):
-    with pytest.raises(TeleopError, match="head and outside"):
+    with pytest.raises(TeleopError, match="head, outside, left_wrist, right_wrist"):
         renderer.render(STANDING, "top")
 
 

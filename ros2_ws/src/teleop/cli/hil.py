@@ -20,6 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("settings", nargs="*", metavar="NAME=VALUE", help=", ".join(Settings.__struct_fields__))
     parser.add_argument("--domain", type=int, default=dds.SIMULATOR_DOMAIN, help="its DDS domain (default: 1)")
     parser.add_argument("--hands", default="none", help="for run: none or dex3")
+    parser.add_argument("--scene", default="", help="for run: box, cup, or an MJCF file")
+    parser.add_argument("--seed", type=int, default=-1, help="for run: fixes the scene's layouts")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -27,20 +29,22 @@ def run(arguments: argparse.Namespace) -> int:
     Settings().changed(changes)
     bus = dds.Bus(dds.LOOPBACK, arguments.domain)
     if arguments.action == "run":
-        _be_the_robot(bus, arguments.hands, changes)
+        _be_the_robot(bus, arguments, changes)
     else:
         print(msgspec.json.encode(Console(bus).change(changes)).decode())
     return 0
 
 
-def _be_the_robot(bus: dds.Bus, hands: str, changes: dict[str, str]) -> None:
+def _be_the_robot(bus: dds.Bus, arguments: argparse.Namespace, changes: dict[str, str]) -> None:
     """Asked to end, it stays for as long as someone is commanding it."""
     from teleop.robot.hands import hands_named
+    from teleop.robot.scenes.scene import load_scene
     from teleop.robot.simulated_link import simulated_dex3
     from teleop.robot.unitree.hil import STEP_S, SimulatedG1
 
     interrupts, parent, others = Interrupts(), os.getppid(), bus.reader(dds.STATE)
-    robot = SimulatedG1(bus, time.monotonic(), dex3=simulated_dex3(hands_named(hands)))
+    dex3, scene = simulated_dex3(hands_named(arguments.hands)), load_scene(arguments.scene)
+    robot = SimulatedG1(bus, time.monotonic(), dex3=dex3, scene=scene, seed=arguments.seed)
     robot.change(time.monotonic(), changes)
     time.sleep(_LINGER_S)
     if others.take():

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from teleop.angles import heading_of
 from teleop.control.command import Command
 from teleop.human.skeleton import HIPS, POINTS
 from teleop.record import Array
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
 
 OPERATOR_RGB, COMPLETED_RGB = (255, 140, 20), (20, 130, 255)
@@ -42,6 +44,16 @@ def pelvis_m(state: RobotState, command: Command) -> Array:
 def qpos(state: RobotState, command: Command) -> Array:
     """The robot's pose, as mujoco_model orders it."""
     return np.concatenate([pelvis_m(state, command), state.orientation_wxyz, state.joint_rad])
+
+
+def in_scene(state: RobotState, command: Command, scene: SceneState) -> tuple[RobotState, Command]:
+    """Copies in the scene's frame. Behind Unitree's protocol the robot does not know where it is."""
+    if state.simulated:
+        return state, command
+    state, command, true = state.copy(), command.copy(), scene.robot_qpos
+    command.heading_rad += heading_of(true[3:7]) - heading_of(state.orientation_wxyz)
+    state.simulated, state.pelvis_m, state.orientation_wxyz, state.joint_rad = 1, true[:3], true[3:7], true[7:]
+    return state, command
 
 
 def place_figures(state: RobotState, command: Command) -> Figures:

@@ -12,6 +12,7 @@ class Request(StrEnum):
     PAUSE = "pause"
     STOP = "stop"
     EMERGENCY_STOP = "emergency_stop"
+    RESET = "reset"  # of a simulation and its scene; a real robot ignores it
 
 
 class Mode(IntEnum):

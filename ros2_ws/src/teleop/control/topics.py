@@ -10,6 +10,7 @@ from teleop.control.command import Command
 from teleop.human.descriptor_layout import Descriptor
 from teleop.human.sample import Sample
 from teleop.record import Record
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
 
 R = TypeVar("R", bound=Record)
@@ -49,6 +50,7 @@ OPERATOR = Topic("/teleop/operator", Sample)
 DESCRIPTOR = Topic("/teleop/descriptor", Descriptor)
 STATE = Topic("/teleop/state", RobotState)
 COMMAND = Topic("/teleop/command", Command)
+SCENE = Topic("/teleop/scene", SceneState)  # only with scene:=
 
 # std_msgs/String
 REQUEST = "/teleop/request"

@@ -21,6 +21,8 @@ from teleop.control.status import POLICY_STATUS
 from teleop.nodes.base import LATCHED, StackNode
 from teleop.robot.hands import hands_named
 from teleop.robot.link import Link
+from teleop.robot.scenes.scene import load_scene
+from teleop.robot.scenes.world import World
 from teleop.robot.simulated_link import SimulatedLink
 from teleop.robot.state import RobotState
 
@@ -65,7 +67,11 @@ class BridgeNode(LinkedNode):
 
     def __init__(self) -> None:
         super().__init__("bridge")
-        link = SimulatedLink(hands_named(self.setting("hands")))
+        scene = load_scene(self.setting("scene"))
+        link = SimulatedLink(hands_named(self.setting("hands")), scene)
+        self._world = World(scene, link.simulation, self.setting("seed")) if scene else None
+        self._publish_scene = self.writer(topics.SCENE) if scene else None
+        self._resetting = self._was_reset = False
         self.connect(link, Phase.BALANCING)
         self._simulation, self._command, self._raising = link.simulation, Command(), False
         self._spinner, self._answered_s = SingleThreadedExecutor(), deque[float](maxlen=2 * RATE_HZ)
@@ -74,6 +80,9 @@ class BridgeNode(LinkedNode):
         self.on_request(self._on_request)
 
     def _on_request(self, request: Request) -> None:
+        damped = self.bridge.safety.phase is Phase.DAMPED
+        self._resetting |= request is Request.RESET or (request is Request.ARM and damped)
+        request = Request.ARM if request is Request.RESET else request
         self.bridge.request(request, self._simulation.data.time)
         if request in (Request.ARM, Request.EMERGENCY_STOP):
             self._raising = request is Request.ARM
@@ -90,6 +99,10 @@ class BridgeNode(LinkedNode):
     def _ask(self, state: RobotState) -> bool:
         """Repeats the state until it is answered. False if the run ended first."""
         self.stamp(state, self._realtime_factor())
+        if self._was_reset:  # so that the policy starts afresh
+            state.balancing = self._was_reset = False
+        if self._world and self._publish_scene:
+            self._publish_scene(self._world.observe())
         sent_s = repeat_s = time.monotonic()
         while self.running and self._command.tick != state.tick:
             if time.monotonic() >= repeat_s:
@@ -114,9 +127,11 @@ class BridgeNode(LinkedNode):
         self.bridge.accept(self._command, now_s)
         simulation.step(TICK_S, lambda: self.bridge.tick(now_s))
         self._raising &= self.bridge.safety.phase is not Phase.BALANCING
+        if self._resetting:
+            self._resetting, self._was_reset = False, True
+            (self._world.reset if self._world else simulation.stand)()
         if self._raising:  # in place of a gantry, and of the presses that follow the first
-            simulation.reset()
-            simulation.data.time = now_s + TICK_S
+            simulation.stand()
             self.bridge.request(Request.ARM, now_s)
 
     def status(self) -> Status:

@@ -8,10 +8,13 @@ from teleop.control import figure, topics
 from teleop.control.command import Command
 from teleop.nodes.base import StackNode
 from teleop.nodes.images import image_message
+from teleop.robot.hands import DEX3
 from teleop.robot.pictures import HEIGHT, WIDTH, NoGraphicsError, Renderer, StickFigure, jpeg, require_view
+from teleop.robot.scenes.scene import load_scene
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
 
-_PERIOD_S = 0.09  # every fifth state
+_FPS, _ASKED_FPS = 10, 30  # the second for the views that draw:= names
 _BESIDE_M = 0.9
 
 
@@ -22,8 +25,9 @@ class CameraNode(StackNode):
         super().__init__("camera")
         views, video_path = self._views(), self.setting("save_video")
         self._renderer, self._video = None, None
+        scene = load_scene(self.setting("scene"))
         try:
-            self._renderer = Renderer()
+            self._renderer = Renderer(scene=scene, dex3=self.setting("hands") == DEX3.name)
         except NoGraphicsError as error:
             if video_path:
                 raise
@@ -34,29 +38,41 @@ class CameraNode(StackNode):
 
             self._video = VideoWriter(Path(video_path), WIDTH, HEIGHT)
         self._outlets = {view: self.create_publisher(CompressedImage, topics.camera(view), 1) for view in views}
-        self._command, self._due_s = Command(), 0.0
+        asked = self.setting("draw").replace(",", " ").split()
+        self._fps, self._frames = {view: _ASKED_FPS if view in asked else _FPS for view in views}, dict[str, int]()
+        self._command, self._scene = Command(), SceneState()
+        self._scenes = self.reader(topics.SCENE) if scene else None
         self._commands, self._states = self.reader(topics.COMMAND), self.reader(topics.STATE, self._on_state)
 
     def _views(self) -> list[str]:
         views = self.setting("views").replace(",", " ").split()
         for view in views:
             require_view(view)
-        if "head" in views and self.setting("robot") == "g1":
+        if self.setting("robot") != "g1":
+            return views
+        if "head" in views:
             self.say("No head camera. Pass camera:=ADDRESS: a drawn one would show an empty floor, whatever is there.")
-            return [view for view in views if view != "head"]
-        return views
+        return [view for view in views if view == "outside"]
 
     def _on_state(self, state: RobotState) -> None:
         assert self._renderer is not None
         self._command = self._commands.take() or self._command
-        qpos, sent_s = figure.qpos(state, self._command), self._states.sent_s
-        if sent_s >= self._due_s:
-            self._due_s = sent_s + _PERIOD_S
-            for view, outlet in self._outlets.items():
-                if outlet.get_subscription_count():
-                    outlet.publish(image_message(jpeg(self._renderer.render(qpos, view, state.time_s)), sent_s))
+        command, finger_rad = self._command, DEX3.positions(state.grip)
+        if self._scenes is not None:
+            self._scene = self._scenes.take() or self._scene
+            if not self._scene.layout:
+                return
+            (state, command), finger_rad = figure.in_scene(state, command, self._scene), self._scene.finger_rad
+            self._renderer.place_objects(self._scene)
+        self._renderer.place_fingers(finger_rad)
+        qpos, sent_s = figure.qpos(state, command), self._states.sent_s
+        for view, outlet in self._outlets.items():
+            frame = int(state.time_s * self._fps[view] + 1e-6)  # only the newest state comes, so lateness drops frames
+            if frame != self._frames.get(view) and outlet.get_subscription_count():
+                self._frames[view] = frame
+                outlet.publish(image_message(jpeg(self._renderer.render(qpos, view, state.time_s)), sent_s))
         if self._video is not None and self._video.wants(state.time_s):
-            figures = _stick_figures(figure.place_figures(state, self._command))
+            figures = _stick_figures(figure.place_figures(state, command))
             self._video.add(self._renderer.render(qpos, "outside", state.time_s, figures, _BESIDE_M), state.time_s)
 
     def close(self) -> None:

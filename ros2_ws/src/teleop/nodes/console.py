@@ -4,6 +4,8 @@ from teleop.control import topics
 from teleop.control.command import Command
 from teleop.control.modes import Status
 from teleop.nodes.base import StackNode
+from teleop.robot.scenes.scene import load_scene
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
 from teleop.web.console import Console
 
@@ -19,7 +21,10 @@ class ConsoleNode(StackNode):
         self._states, self._commands = self.reader(topics.STATE), self.reader(topics.COMMAND)
         self.on_status(self._on_status)
         self.offer_requests()
-        self._console = Console(self.setting("console_port"), self.request)
+        scene, dex3 = load_scene(self.setting("scene")), self.setting("hands") == "dex3"
+        self._scenes = self.reader(topics.SCENE) if scene else None
+        self._scene: SceneState | None = None
+        self._console = Console(self.setting("console_port"), self.request, scene, dex3=dex3)
         self.create_timer(1 / _RATE_HZ, self._show)
         self.say(f"Console: {self._console.address}")
 
@@ -28,7 +33,8 @@ class ConsoleNode(StackNode):
 
     def _show(self) -> None:
         self._state, self._command = self._states.take() or self._state, self._commands.take() or self._command
-        self._console.show(self._state, self._command, self._status)
+        self._scene = (self._scenes and self._scenes.take()) or self._scene
+        self._console.show(self._state, self._command, self._status, self._scene)
 
     def close(self) -> None:
         self._console.close()

@@ -8,7 +8,9 @@ from launch.actions import ExecuteProcess
 from teleop.errors import TeleopError
 from teleop.nodes.arguments import Value
 from teleop.nodes.portable import is_portable
+from teleop.robot.scenes import SHIPPED, scene_path
 
+_FOR_HIL = ("hands", "scene", "seed")
 BRIDGE = "teleop.nodes.unitree_bridge:UnitreeBridgeNode"
 # Unitree's SDK crashes in a process whose ROS also runs on Cyclone.
 ENVIRONMENT = {"RMW_IMPLEMENTATION": "rmw_fastrtps_cpp"}
@@ -18,6 +20,17 @@ PROCESS_OPTIONS: dict[str, Any] = {
     "sigkill_timeout": "1000000",
     "prefix": "env --ignore-signal=TSTP,QUIT",
 }
+
+
+def scene_settings(settings: dict[str, Value]) -> dict[str, Value]:
+    """A shipped scene brings the hands that it needs."""
+    scene = str(settings["scene"])
+    if not scene:
+        return {}
+    if settings["robot"] == "g1":
+        raise TeleopError("scene:= is for robot:=sim and robot:=hil. A real G1 has the room that it stands in.")
+    scene_path(scene)
+    return {"hands": SHIPPED.get(scene.lower(), "none")} if settings["hands"] == "none" else {}
 
 
 def link_settings(settings: dict[str, Value], ros_domain: int) -> dict[str, Value]:
@@ -45,7 +58,7 @@ def link_settings(settings: dict[str, Value], ros_domain: int) -> dict[str, Valu
 
 
 def simulated_g1(settings: dict[str, Value], environment: dict[str, str]) -> ExecuteProcess:
-    arguments = [f"--domain={settings['unitree_domain']}", f"--hands={settings['hands']}"]
+    arguments = [f"--domain={settings['unitree_domain']}", *(f"--{name}={settings[name]}" for name in _FOR_HIL)]
     return ExecuteProcess(
         cmd=[sys.executable, "-m", "teleop", "hil", "run", *arguments],
         additional_env=environment,

@@ -11,6 +11,7 @@ from dataclasses import replace
 from teleop.control import topics
 from teleop.control.bridge import TICK_S
 from teleop.control.model_file import RATE_HZ
+from teleop.control.modes import Request
 from teleop.control.safety import Phase
 from teleop.errors import TeleopError
 from teleop.nodes import lifeline
@@ -18,6 +19,7 @@ from teleop.nodes.bridge import LinkedNode
 from teleop.realtime import Interrupts, raise_priority, ticks
 from teleop.robot.hands import hands_named
 from teleop.robot.unitree.dds import Bus
+from teleop.robot.unitree.hil_settings import SceneLink
 from teleop.robot.unitree.link import UnitreeLink
 
 _MOST_MESSAGES = 32  # from each slow topic in one turn
@@ -27,8 +29,10 @@ class UnitreeBridgeNode(LinkedNode):
     def __init__(self) -> None:
         super().__init__("bridge")
         interface, domain = self.setting("interface"), self.setting("unitree_domain")
-        self.connect(UnitreeLink(Bus(interface, domain), hands_named(self.setting("hands"))), Phase.DISARMED)
-        self.on_request(lambda request: self.bridge.request(request, time.monotonic()))
+        bus = Bus(interface, domain)
+        self.connect(UnitreeLink(bus, hands_named(self.setting("hands"))), Phase.DISARMED)
+        self._scene = (SceneLink(bus), self.writer(topics.SCENE)) if self.setting("scene") else None
+        self.on_request(self._on_request)
         self.offer_requests()
         self._slow_topics = list(self.subscriptions)
         self._commands, self._sent_s, self._launch = self.reader(topics.COMMAND), 0.0, os.getppid()
@@ -37,6 +41,11 @@ class UnitreeBridgeNode(LinkedNode):
         self._watchdog = subprocess.Popen(
             [sys.executable, "-m", "teleop", "watchdog", *arguments], stdout=subprocess.DEVNULL, start_new_session=True
         )
+
+    def _on_request(self, request: Request) -> None:
+        self.bridge.request(request, time.monotonic())
+        if request is Request.RESET and self._scene:
+            self._scene[0].reset()
 
     def spin(self) -> None:
         interrupts, safety, due_s = Interrupts(), self.bridge.safety, 0.0
@@ -62,6 +71,8 @@ class UnitreeBridgeNode(LinkedNode):
             self.stamp(state, realtime_factor=1)
             self._sent_s = time.monotonic()
             self.publish_state(state)
+        if self._scene and (scene := self._scene[0].take()):
+            self._scene[1](scene)
         while self.bridge.requests:
             self.request(self.bridge.requests.pop(0))
         self.show(replace(self.status(), simulated=False))

@@ -6,7 +6,9 @@ from xml.etree import ElementTree
 import mujoco
 import numpy as np
 
+from teleop.record import Array
 from teleop.robot import g1
+from teleop.robot.hands import DEX3_JOINT_NAMES, SIDES
 from teleop.robot.meshes import thinned_mesh
 
 TIMESTEP_S = 0.005
@@ -14,6 +16,8 @@ VISUAL_GROUP, COLLISION_GROUP = 2, 3
 _SOLE_RADIUS_M = 0.01
 _SKY_RGB = (0.5, 0.6, 0.73)
 _HEAD_CAMERA_FOVY_DEG = 42.6  # a D435i's colour stream at 640 × 480
+# A wide camera over each wrist, on the thumb's side, tilted toward the fingers.
+_WRIST_CAMERA_M, _WRIST_CAMERA_AXES, _WRIST_CAMERA_FOVY_DEG = (0.06, 0, 0.1), (0, -1, 0, 0.5, 0, 0.866), 70
 
 # Name: link, the two ends and the radius, in metres. Limbs are given for the left side.
 _Capsule = tuple[str, tuple[float, ...], tuple[float, ...], float]
@@ -40,8 +44,7 @@ _NEVER_COLLIDE = (
 
 def build_spec(*, meshes: bool = False) -> mujoco.MjSpec:
     """The robot on a floor. Meshes, light and tiles are only for pictures."""
-    spec = mujoco.MjSpec.from_string(_urdf_text(meshes))
-    spec.compiler.discardvisual = spec.compiler.fusestatic = False
+    spec = mujoco.MjSpec.from_string(urdf_text(meshes))
     spec.option.timestep, spec.option.integrator = TIMESTEP_S, mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     for geom in spec.geoms:
         geom.group = VISUAL_GROUP
@@ -52,9 +55,13 @@ def build_spec(*, meshes: bool = False) -> mujoco.MjSpec:
         spec.body(link).add_site(name=name, pos=position_m, group=5)
     # MuJoCo's cameras look along -z; the URDF's looks along x.
     spec.body("d435_link").add_camera(name="head", xyaxes=[0, -1, 0, 0, 0, 1], fovy=_HEAD_CAMERA_FOVY_DEG)
+    for side in SIDES:
+        spec.body(f"{side}_wrist_yaw_link").add_camera(
+            name=f"{side}_wrist", pos=_WRIST_CAMERA_M, xyaxes=_WRIST_CAMERA_AXES, fovy=_WRIST_CAMERA_FOVY_DEG
+        )
     spec.worldbody.add_geom(name="floor", type=mujoco.mjtGeom.mjGEOM_PLANE, size=[0, 0, 1], condim=3)
     if meshes:
-        _thin_meshes(spec)
+        thin_meshes(spec)
         _add_scenery(spec)
     return spec
 
@@ -64,12 +71,21 @@ def build_model(*, meshes: bool = False) -> mujoco.MjModel:
     return build_spec(meshes=meshes).compile()
 
 
-def _urdf_text(meshes: bool) -> str:
-    robot = ElementTree.parse(g1.urdf_path()).getroot()
+def robot_indices(model: mujoco.MjModel) -> tuple[Array, Array]:
+    """Where in qpos the pelvis and the 29 joints are, and the Dex3's fingers if it has them."""
+    address = {model.joint(joint).name: at for joint, at in enumerate(model.jnt_qposadr)}
+    fingers = [address[name] for name in DEX3_JOINT_NAMES if name in address]
+    return np.array([*range(7), *(address[name] for name in g1.JOINT_NAMES)]), np.array(fingers, int)
+
+
+def urdf_text(meshes: bool, *, dex3: bool = False) -> str:
+    robot = ElementTree.parse(g1.urdf_path(dex3=dex3)).getroot()
     for link in robot.iter("link"):
         for shape in link.findall("collision") + ([] if meshes else link.findall("visual")):
             link.remove(shape)
-    ElementTree.SubElement(ElementTree.SubElement(robot, "mujoco"), "compiler", discardvisual="false")
+    robot[:] = [part for part in robot if part.tag != "mujoco"]
+    options = ElementTree.SubElement(robot, "mujoco")
+    ElementTree.SubElement(options, "compiler", discardvisual="false", fusestatic="false")
     for mesh in robot.iter("mesh"):
         mesh.set("filename", str(g1.packages_dir() / mesh.attrib["filename"].removeprefix("package://")))
     return ElementTree.tostring(robot, "unicode")
@@ -108,7 +124,7 @@ def _add_collision_shapes(spec: mujoco.MjSpec) -> None:
             spec.add_exclude(bodyname1=first.format(side), bodyname2=second.format(side))
 
 
-def _thin_meshes(spec: mujoco.MjSpec) -> None:
+def thin_meshes(spec: mujoco.MjSpec) -> None:
     for mesh in spec.meshes:
         vertices_m, faces = thinned_mesh(Path(mesh.file))
         mesh.file, mesh.uservert, mesh.userface = "", vertices_m.ravel(), faces.ravel()

@@ -1,15 +1,18 @@
 """What a learned policy is shown, in a dataset and on the robot alike: only what a real G1 can sense."""
 
 import io
+import re
 
 import numpy as np
 from PIL import Image, ImageOps
 
+from teleop.errors import TeleopError
 from teleop.record import Array
 from teleop.robot.g1 import JOINT_NAMES
 from teleop.robot.state import RobotState
 
 IMAGE_SIZE = (320, 240)  # width and height
+_LONGEST_SIDE = 4096
 STATE_NAMES = (
     *(f"{name.removesuffix('_joint')}_rad" for name in JOINT_NAMES),
     *(f"gravity.{axis}" for axis in "xyz"),  # a unit vector in the pelvis frame: the tilt, without the heading
@@ -34,3 +37,11 @@ def fitted(picture: Array | bytes, size: tuple[int, int] = IMAGE_SIZE) -> Array:
     image.draft("RGB", size)  # a JPEG decodes fastest at a half, a quarter or an eighth of its size
     rgb = image if image.mode == "RGB" else image.convert("RGB")
     return np.asarray(rgb if rgb.size == size else ImageOps.pad(rgb, size, Image.Resampling.BILINEAR))
+
+
+def parse_size(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,9})[x×](\d{1,9})", text.strip().lower())
+    size = (int(match[1]), int(match[2])) if match else (0, 0)
+    if not all(16 <= side <= _LONGEST_SIDE and side % 2 == 0 for side in size):
+        raise TeleopError(f"A size is like 640x480, with even sides from 16 to {_LONGEST_SIDE}, not {text!r}.")
+    return size

@@ -13,12 +13,18 @@ from PIL import Image
 
 from teleop.errors import TeleopError
 from teleop.record import Array
-from teleop.robot.mujoco_model import build_model
+from teleop.robot.assembly import assemble
+from teleop.robot.mujoco_model import robot_indices
+from teleop.robot.scenes.poses import Poses
+from teleop.robot.scenes.scene import Scene
+from teleop.robot.scenes.state import SceneState
 
-VIEWS = ("head", "outside")
+VIEWS = ("head", "outside", "left_wrist", "right_wrist")
 WIDTH, HEIGHT = 640, 480
 _FOLLOW_S, _CIRCLE_S = 0.4, 1.5  # how soon the outside view catches up with the robot's place, and with its heading
 _MOST_BEHIND_M = 0.3  # or a running robot leaves the picture
+# Distance, elevation and azimuth. In a scene, what lies before the robot matters more than its front.
+_FROM_AHEAD, _FROM_BEHIND = (2.1, -12.0, 215.0), (2.6, -28.0, 60.0)
 _MOST_FIGURE_SHAPES = 200
 _BONE_RADIUS_M, _POINT_RADIUS_M = 0.016, 0.03
 
@@ -37,35 +43,75 @@ class StickFigure:
 class Renderer:
     """Use it from the thread that made it."""
 
-    def __init__(self, width: int = WIDTH, height: int = HEIGHT) -> None:
+    def __init__(
+        self, width: int = WIDTH, height: int = HEIGHT, scene: Scene | None = None, *, dex3: bool = False
+    ) -> None:
         self._gl = _open_gl(width, height)
-        self._model = model = build_model(meshes=True)
+        spec = assemble(scene, dex3=dex3, meshes=True)
+        spec.worldbody.add_camera(name="free")
+        self._model = model = spec.compile()
+        self._robot, self._fingers = robot_indices(model)
+        self._poses = Poses(model, scene) if scene else None
         model.vis.global_.offwidth, model.vis.global_.offheight = width, height
         model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
         self._data, self._options = mujoco.MjData(model), mujoco.MjvOption()
-        self._scene = mujoco.MjvScene(model, model.ngeom + _MOST_FIGURE_SHAPES)
+        self._scene = mujoco.MjvScene(model, model.ngeom + model.nsite + model.nwrap + _MOST_FIGURE_SHAPES)
         flag = mujoco.mjtRndFlag
         self._scene.flags[flag.mjRND_SHADOW] = self._scene.flags[flag.mjRND_REFLECTION] = False
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._viewport = mujoco.MjrRect(0, 0, width, height)
-        self._head = mujoco.MjvCamera()
-        self._head.type, self._head.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, model.camera("head").id
-        self._follower = _Follower()
+        self._follower = _Follower(*(_FROM_BEHIND if scene else _FROM_AHEAD))
+
+    def place_objects(self, state: SceneState) -> None:
+        """For the pictures that follow."""
+        assert self._poses is not None
+        self._poses.write_objects(state, self._data)
+
+    def place_fingers(self, finger_rad: Array) -> None:
+        """For the pictures that follow: a row for each Dex3 hand, if it has them."""
+        self._data.qpos[self._fingers] = np.ravel(finger_rad)[: len(self._fingers)]
 
     def render(
         self, qpos: Array, view: str, time_s: float = 0.0, figures: Sequence[StickFigure] = (), beside_m: float = 0.0
     ) -> Array:
         """Height × width × RGB. The outside view follows in `time_s`, and shows figures `beside_m` to its left."""
         require_view(view)
+        self._pose(qpos)
+        if view != "outside":
+            return self._draw(self._fixed(view), figures, np.zeros(3))
+        camera, shift_m = self._follower.follow(qpos[:2], self._data.body("pelvis").xmat, time_s, beside_m)
+        return self._draw(camera, figures, shift_m)
+
+    def render_from(self, camera_to_world: Array, fovy_deg: float, qpos: Array | None = None) -> Array:
+        """From any 4 × 4 pose with x right, y down and z forward. Without `qpos` the robot is out of sight."""
+        camera = self._model.camera("free")
+        camera.pos, camera.fovy = camera_to_world[:3, 3], fovy_deg
+        mujoco.mju_mat2Quat(camera.quat, (camera_to_world[:3, :3] * (1, -1, -1)).ravel())
+        self._pose(np.r_[0, 0, -1000, self._data.qpos[self._robot[3:]]] if qpos is None else qpos)
+        return self._draw(self._fixed("free"), (), np.zeros(3))
+
+    def depth_m(self) -> Array:
+        """Of the last picture, along the camera's axis."""
         self._gl.make_current()
-        self._data.qpos = qpos
+        buffer = np.empty((self._viewport.height, self._viewport.width), np.float32)
+        mujoco.mjr_readPixels(None, buffer, self._viewport, self._context)
+        near_m, far_m = self._scene.camera[0].frustum_near, self._scene.camera[0].frustum_far
+        return near_m / (1 - buffer[::-1] * (1 - near_m / far_m))
+
+    def _pose(self, qpos: Array) -> None:
+        self._data.qpos[self._robot] = qpos
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
-        camera, shift_m = self._head, np.zeros(3)
-        if view == "outside":
-            camera, shift_m = self._follower.follow(qpos[:2], self._data.body("pelvis").xmat, time_s, beside_m)
+
+    def _fixed(self, name: str) -> mujoco.MjvCamera:
+        camera = mujoco.MjvCamera()
+        camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, self._model.camera(name).id
+        return camera
+
+    def _draw(self, camera: mujoco.MjvCamera, figures: Sequence[StickFigure], shift_m: Array) -> Array:
+        self._gl.make_current()
         mujoco.mjv_updateScene(
             self._model, self._data, self._options, None, camera, mujoco.mjtCatBit.mjCAT_ALL, self._scene
         )
@@ -98,11 +144,11 @@ class Renderer:
 
 
 class _Follower:
-    """A camera ahead of the robot and to its left, which glides after it."""
+    """A camera that glides after the robot."""
 
-    def __init__(self) -> None:
-        self._camera = mujoco.MjvCamera()
-        self._camera.distance, self._camera.elevation = 2.1, -12
+    def __init__(self, distance_m: float, elevation_deg: float, azimuth_deg: float) -> None:
+        self._camera, self._azimuth_rad = mujoco.MjvCamera(), math.radians(azimuth_deg)
+        self._camera.distance, self._camera.elevation = distance_m, elevation_deg
         self._place_m, self._heading_rad, self._time_s = np.zeros(2), 0.0, -math.inf
 
     def follow(self, place_m: Array, axes: Array, time_s: float, beside_m: float) -> tuple[mujoco.MjvCamera, Array]:
@@ -113,7 +159,7 @@ class _Follower:
         # From the pelvis's left axis, which stays level in a bow.
         lag_rad = math.remainder(math.atan2(-axes[1], axes[4]) - self._heading_rad, math.tau)
         self._heading_rad += lag_rad * -math.expm1(-elapsed_s / _CIRCLE_S)
-        azimuth_rad = self._heading_rad + math.radians(215)
+        azimuth_rad = self._heading_rad + self._azimuth_rad
         shift_m = beside_m * np.array([-math.sin(azimuth_rad), math.cos(azimuth_rad), 0])
         self._camera.azimuth = math.degrees(azimuth_rad)
         self._camera.lookat = np.array([*self._place_m, 0.68]) + shift_m / 2
@@ -122,7 +168,7 @@ class _Follower:
 
 def require_view(view: str) -> None:
     if view not in VIEWS:
-        raise TeleopError(f"There is no camera view {view!r}. The views are {' and '.join(VIEWS)}.")
+        raise TeleopError(f"There is no camera view {view!r}. The views are {', '.join(VIEWS)}.")
 
 
 def jpeg(picture: Array, quality: int = 75) -> bytes:

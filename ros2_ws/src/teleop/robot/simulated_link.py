@@ -4,11 +4,11 @@ import numpy as np
 
 from teleop.errors import TeleopError
 from teleop.record import Array
-from teleop.robot.dex3_model import add_dex3
+from teleop.robot.assembly import assemble
 from teleop.robot.g1 import JOINT_COUNT
 from teleop.robot.hands import DEX3, Hands
 from teleop.robot.link import DAMPING_NM_S_RAD, Health
-from teleop.robot.mujoco_model import build_spec
+from teleop.robot.scenes.scene import Scene
 from teleop.robot.simulation import Simulation
 from teleop.robot.state import RobotState
 
@@ -22,9 +22,9 @@ def simulated_dex3(hands: Hands | None) -> bool:
 class SimulatedLink:
     """Its owner advances `simulation`."""
 
-    def __init__(self, hands: Hands | None = None) -> None:
+    def __init__(self, hands: Hands | None = None, scene: Scene | None = None) -> None:
         self._dex3 = simulated_dex3(hands)
-        self.simulation = Simulation((add_dex3(build_spec()) if self._dex3 else build_spec()).compile())
+        self.simulation = Simulation(assemble(scene, dex3=self._dex3).compile())
         self.health = Health()
 
     def poll(self, now_s: float) -> Health:
@@ -48,4 +48,4 @@ class SimulatedLink:
 
     def grip(self, closed: Array) -> None:
         if self._dex3:
-            self.simulation.data.ctrl[JOINT_COUNT:] = DEX3.positions(closed).ravel()
+            self.simulation.data.ctrl[JOINT_COUNT : JOINT_COUNT + DEX3.opened.size] = DEX3.positions(closed).ravel()

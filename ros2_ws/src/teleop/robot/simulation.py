@@ -28,6 +28,15 @@ class Simulation:
 
     def reset(self) -> None:
         mujoco.mj_resetData(self.model, self.data)
+        self.stand()
+
+    def stand(self) -> None:
+        """Puts the robot back at its start, at rest. The clock and all else go on."""
+        pelvis = self.model.body("pelvis").id
+        joints = np.flatnonzero(self.model.body_rootid[self.model.jnt_bodyid] == pelvis)
+        last = self.model.joint(joints[-1])
+        self.data.qpos[: last.qposadr[0] + 1] = self.model.qpos0[: last.qposadr[0] + 1]
+        self.data.qvel[: last.dofadr[0] + 1] = self.data.qacc_warmstart[: last.dofadr[0] + 1] = 0
         self.data.qpos[2] = g1.STANDING_PELVIS_HEIGHT_M
         self.data.qpos[self.qpos_index] = g1.DEFAULT_POSE_RAD
         self.aim(g1.DEFAULT_POSE_RAD)

@@ -10,6 +10,8 @@ import viser
 from teleop.control.command import Command
 from teleop.control.figure import COMPLETED_RGB, OPERATOR_RGB
 from teleop.control.modes import Request, Status
+from teleop.robot.scenes import scene as scenes
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
 from teleop.web.console_scene import Scene
 from teleop.web.console_server import HOST, start_server, stop_server
@@ -19,6 +21,7 @@ _BUTTON_RGB = {
     Request.PAUSE: (73, 80, 87),
     Request.STOP: (217, 110, 0),
     Request.EMERGENCY_STOP: (201, 42, 42),
+    Request.RESET: (103, 65, 217),
     Request.ARM: (25, 113, 194),  # last, so that the others stay put when it appears
 }
 _PLOTS = ("State to command", "Age of the operator’s sample")
@@ -28,7 +31,9 @@ _PLOTTED_STATES, _STATES_A_PLOT = 300, 8  # 20 s, drawn twice a second
 class Console:
     """`request` is called on the server's thread, in the order of the clicks. Port 0 is 8080 or the next free one."""
 
-    def __init__(self, port: int, request: Callable[[Request], None]) -> None:
+    def __init__(
+        self, port: int, request: Callable[[Request], None], scene: scenes.Scene | None = None, *, dex3: bool = False
+    ) -> None:
         self._server = start_server(port)
         self.address = f"http://{HOST}:{self._server.get_port()}"
         gui = self._server.gui
@@ -36,24 +41,29 @@ class Console:
         gui.main_panel.dock_right()
         # The buttons come first, so that a longer hint never moves one from under the pointer.
         self._buttons = {name: _add_button(gui, name, request) for name in _BUTTON_RGB}
+        self._buttons[Request.RESET].visible, self._task = scene is not None, gui.add_html("")
+        self._sentence = html.escape(scene.task) if scene else ""
         self._status, self._realtime = gui.add_html(_status_html(Status())), gui.add_html("")
         self._plots = [_add_plot(gui, title) for title in _PLOTS]
         gui.add_html(_paragraph(f"{_key(OPERATOR_RGB, 'Operator')} {_key(COMPLETED_RGB, 'Completed body')}"))
-        self._scene = Scene(self._server)
+        self._scene = Scene(self._server, scene, dex3=dex3)
         self._latencies: deque[tuple[float, float, float]] = deque(maxlen=_PLOTTED_STATES)
         self._shown = 0
 
-    def show(self, state: RobotState, command: Command, status: Status) -> None:
+    def show(self, state: RobotState, command: Command, status: Status, scene: SceneState | None = None) -> None:
         """Call it about 15 times a second."""
         self._status.content = _status_html(status)  # viser sends only what changes
         self._buttons[Request.ARM].visible = not status.simulated or status.reason == "bridge"
+        if scene is not None:
+            done = " <b>Done.</b>" if scene.success else ""
+            self._task.content = _paragraph(f"{self._sentence} (seed {scene.seed:.0f}){done}")
         if not state.orientation_wxyz.any() or not np.isfinite(state.data.sum() + command.data.sum()):
             return  # no robot to draw
         self._latencies.append((state.time_s, state.loop_s, state.sample_age_s))
         if not self._server.get_clients():
             return
         with self._server.atomic():
-            self._scene.show(state, command)
+            self._scene.show(state, command, scene)
             if self._shown % _STATES_A_PLOT == 0:
                 self._show_timing(state)
         self._shown += 1

@@ -19,7 +19,7 @@ COMMAND, STATE, BATTERY = "rt/lowcmd", "rt/lowstate", "rt/lf/bmsstate"
 SWITCHER_REQUEST, SWITCHER_RESPONSE = "rt/api/motion_switcher/request", "rt/api/motion_switcher/response"
 # Our own, all text.
 BRIDGE_PULSE, WATCHDOG_PULSE = "rt/teleop/bridge", "rt/teleop/watchdog"
-HIL_SETTINGS, HIL_TRUTH = "rt/teleop/hil/settings", "rt/teleop/hil/truth"
+HIL_SETTINGS, HIL_TRUTH, HIL_SCENE = "rt/teleop/hil/settings", "rt/teleop/hil/truth", "rt/teleop/hil/scene"
 
 
 def _choose_library() -> None:
@@ -56,7 +56,7 @@ _TYPES = {
     BATTERY: hg.BmsState_,
     SWITCHER_REQUEST: api.Request_,
     SWITCHER_RESPONSE: api.Response_,
-} | dict.fromkeys((BRIDGE_PULSE, WATCHDOG_PULSE, HIL_SETTINGS, HIL_TRUTH), String_)
+} | dict.fromkeys((BRIDGE_PULSE, WATCHDOG_PULSE, HIL_SETTINGS, HIL_TRUTH, HIL_SCENE), String_)
 
 
 def text(words: str) -> bytes:

@@ -35,7 +35,7 @@ class Gantry:
 
     def move(self, hoist: Hoist, seconds: float) -> bool:
         """Returns whether it has arrived."""
-        self._model.tendon_limited[:] = hoist is not Hoist.OFF
+        self._model.tendon_limited[:2] = hoist is not Hoist.OFF
         if hoist is Hoist.OFF:  # the hook follows, ready to be hooked on again
             self.hook_m[:] = (self._data.site("left_eye").xpos + self._data.site("right_eye").xpos) / 2
             self.hook_m[2] += _ROPE_M - 0.03

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from teleop.errors import TeleopError
+from teleop.robot.scenes.scene import Scene
 from teleop.robot.unitree import dds
 from teleop.robot.unitree.hil_body import STEP_S, Body
 from teleop.robot.unitree.hil_services import BuiltInController, Dex3Service, battery_message
@@ -17,7 +18,7 @@ from teleop.robot.unitree.hil_settings import Settings, Truth
 from teleop.robot.unitree.wire import LowCommand, LowState
 
 _SLOW_PERIOD_S = 0.02
-_PRESS_S = 0.2
+_PRESS_S = _RETRY_S = 0.2
 _MOST_STEPS = 10  # after a longer pause of this process, physics skips ahead; the clock never does
 _KNEE = 3
 _REMOTE_HEAD = (0x55, 0x51)
@@ -41,8 +42,11 @@ class Channel:
 class SimulatedG1:
     """Call `tick` every STEP_S. It hangs limp from its gantry with the built-in controller in charge."""
 
-    def __init__(self, bus: dds.Bus, now_s: float, *, dex3: bool = False) -> None:
-        self.body, self.settings = Body(dex3=dex3), Settings()
+    def __init__(
+        self, bus: dds.Bus, now_s: float, *, dex3: bool = False, scene: Scene | None = None, seed: int = -1
+    ) -> None:
+        self.body, self.settings = Body(dex3=dex3, scene=scene, seed=seed), Settings()
+        self._scenes, self._reset_due_s = bus.writer(dds.HIL_SCENE), math.inf
         self._states, self._commands = bus.writer(dds.STATE), bus.reader(dds.COMMAND, depth=8)
         self._changes, self._truths = bus.reader(dds.HIL_SETTINGS, depth=8), bus.writer(dds.HIL_TRUTH)
         self._battery, self._built_in = bus.writer(dds.BATTERY), BuiltInController(bus)
@@ -87,7 +91,11 @@ class SimulatedG1:
         simulation, imu, motors = self.body.simulation, self._state.fields["imu"], self._state.motors
         data = simulation.data
         self._state.fields["tick"] = round((now_s - self._booted_s) * 1000) % 2**32
-        imu["quaternion"], imu["gyroscope"], imu["accelerometer"] = data.qpos[3:7], data.qvel[3:6], data.sensordata
+        imu["quaternion"], imu["gyroscope"], imu["accelerometer"] = (
+            self.body.imu_wxyz,
+            data.qvel[3:6],
+            data.sensordata[:3],
+        )
         motors["q"][:], motors["dq"][:] = data.qpos[simulation.qpos_index], data.qvel[simulation.qvel_index]
         motors["tau_est"][:] = data.actuator_force[: len(motors["q"])]
         if self.settings.noise:
@@ -113,6 +121,7 @@ class SimulatedG1:
             self._obey(now_s, message)
         if self._hands:
             self._hands.tick()
+        self._tend_scene(now_s)
         if now_s - self._battery_s >= 0.2:
             self._battery_s = now_s
             self._battery.write(battery_message(body.battery_percent))
@@ -121,10 +130,19 @@ class SimulatedG1:
         truth.pelvis_m, truth.least_kd = body.simulation.data.qpos[:3].tolist(), float(self._command.motors["kd"].min())
         self._truths.write(dds.text(msgspec.json.encode(truth).decode()))
 
+    def _tend_scene(self, now_s: float) -> None:
+        if self.body.world is None:
+            return
+        if now_s >= self._reset_due_s:  # an outstretched arm may be where a table has to go
+            self._reset_due_s = math.inf if self.body.reset_scene() else now_s + _RETRY_S
+        self._scenes.write(dds.text(self.body.world.observe().data.tobytes().hex()))
+
     def change(self, now_s: float, changes: dict[str, Any]) -> None:
         self.settings = settings = self.settings.changed(changes)
         if settings.press:
             self._buttons, self._pressed_s = settings.buttons(), now_s
+        if settings.reset:
+            self._reset_due_s = now_s
         if settings.winding_c is not None:
             self.body.winding_c[_KNEE] = settings.winding_c
         if settings.battery_percent is not None:

@@ -6,9 +6,11 @@ from enum import StrEnum
 from typing import Annotated, Any
 
 import msgspec
+import numpy as np
 
 from teleop.errors import TeleopError
 from teleop.robot.link import Button
+from teleop.robot.scenes.state import SceneState
 from teleop.robot.unitree import dds
 
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
@@ -37,10 +39,12 @@ class Settings(msgspec.Struct, forbid_unknown_fields=True):
     winding_c: Annotated[float, msgspec.Meta(ge=0, le=200)] | None = None  # of the left knee
     battery_percent: Annotated[float, msgspec.Meta(ge=0, le=100)] | None = None
     push_m_s: Annotated[float, msgspec.Meta(ge=-10, le=10)] = 0.0  # along the world's x
+    reset: bool = False  # lay the scene out anew
 
     def changed(self, changes: dict[str, Any]) -> "Settings":
         """Values may be text, as from a command line."""
-        kept = msgspec.structs.asdict(self) | {"press": "", "winding_c": None, "battery_percent": None, "push_m_s": 0}
+        once = {"press": "", "winding_c": None, "battery_percent": None, "push_m_s": 0, "reset": False}
+        kept = msgspec.structs.asdict(self) | once
         try:
             settings = msgspec.convert(kept | changes, Settings, strict=False)
         except msgspec.ValidationError as error:
@@ -69,6 +73,22 @@ class Truth(msgspec.Struct):
     least_kd: float
     commands: int  # accepted from anyone but the built-in controller
     rejected: int
+
+
+class SceneLink:
+    """The bridge's end of the simulated robot's scene. Nothing blocks."""
+
+    def __init__(self, bus: dds.Bus) -> None:
+        self._changes, self._scenes = bus.writer(dds.HIL_SETTINGS), bus.reader(dds.HIL_SCENE)
+
+    def reset(self) -> None:
+        self._changes.write(dds.text(json.dumps([time.monotonic_ns(), {"reset": True}])))
+
+    def take(self) -> SceneState | None:
+        for sample in self._scenes.take_samples():
+            if len(sample.data) == 16 * SceneState.size:
+                return SceneState(np.frombuffer(bytes.fromhex(sample.data)))
+        return None
 
 
 class Console:
