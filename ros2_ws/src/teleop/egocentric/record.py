@@ -24,6 +24,7 @@ class CanonicalRecord:
     grip: Array  # 2: what the hands are asked for, from 0 (open) to 1 (closed)
     contact: Array  # 2: the hand reliably touches something
     reference: Array  # what the person did, as the robot's head and wrists: 3 × (position, quaternion)
+    working: Array  # 2: the person's hand is at work, so that its reference counts
     human_to_robot: Array  # 4 × 4, rigid: from the episode's world to the robot's
     instruction: str
 
