@@ -17,6 +17,7 @@ class Clip:
     fps: float
     head_height_m: float  # of the head joint, standing
     has_body: bool = True  # False: only the head, wrists and hands hold data; the rest is zero or the identity
+    seen: Array | None = None  # frames × skeleton.POINTS: 0 where a camera could only guess. Files do not keep it.
 
     @property
     def frames(self) -> int:

@@ -31,6 +31,6 @@ class Playback:
             present=1,
             head_height_m=self.clip.head_height_m,
             points_m=(1 - share) * self._points_m[before] + share * self._points_m[after],
-            seen=self.seen,
+            seen=self.seen if self.clip.seen is None else self.seen * self.clip.seen[before],
             turns_wxyz=turns / np.sqrt((turns * turns).sum(1, keepdims=True)),
         )
