@@ -104,10 +104,11 @@ def pose_after(pose: Array, action: Array) -> Array:
 
 
 def standing_as(action: Array) -> Array:
-    """An action's pose, at the world's origin."""
-    pose = np.zeros((1, len(BODY_ACTION_NAMES)))
-    pose[0, 3 : len(action)] = action[3:]
-    return tidy(pose)[0]
+    """The pose of an action, or of each row of actions, at the world's origin."""
+    pose = np.zeros((*action.shape[:-1], len(BODY_ACTION_NAMES)))
+    pose[..., 3 : action.shape[-1]] = action[..., 3:]
+    tidy(np.atleast_2d(pose))
+    return pose
 
 
 def sample_of(pose: Array) -> Sample:

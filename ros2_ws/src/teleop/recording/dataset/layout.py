@@ -12,7 +12,6 @@ STATE, ACTION = "observation.state", "action"
 INDICES = ("frame_index", "episode_index", "index", "task_index")
 # Training reads frames at random, so every second one is a key frame, as in LeRobot's own videos.
 ENCODER: dict[str, Any] = {"g": 2, "crf": 23, "preset": "superfast"}
-_LONGEST_SIDE = 4096
 
 
 @dataclass(frozen=True)
@@ -22,8 +21,6 @@ class Layout:
     size: tuple[int, int] = IMAGE_SIZE
 
     def __post_init__(self) -> None:
-        if not all(16 <= side <= _LONGEST_SIDE and side % 2 == 0 for side in self.size):
-            raise TeleopError(f"A video's width and height must be even, from 16 to {_LONGEST_SIDE}.")
         for camera in self.cameras:
             if not re.fullmatch(r"[\w-]+", camera):  # it names a folder
                 raise TeleopError(f"A camera's name may have only letters, digits, _ and -, not {camera!r}.")

@@ -1,0 +1,22 @@
+"""The source node of a learned policy."""
+
+from teleop.control import topics
+from teleop.nodes.source import SourceNode
+from teleop.robot.observation import parse_size
+from teleop.robot.state import RobotState
+from teleop.sources.policy import PolicySource
+from teleop.sources.policy_link import PolicyLink
+from teleop.sources.protocol import Source
+
+
+class PolicySourceNode(SourceNode):
+    def make_source(self) -> Source:
+        self._state: RobotState | None = None
+        self._observed = self.reader(topics.STATE)
+        link = PolicyLink(self.setting("policy"), parse_size(self.setting("image_size")))
+        cameras = self.setting("observe").replace(",", " ").split()
+        return PolicySource(link, self, self.setting("task"), [] if cameras == ["none"] else cameras)
+
+    def robot_state(self) -> RobotState | None:
+        self._state = self._observed.take() or self._state
+        return self._state
