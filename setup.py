@@ -19,10 +19,15 @@ EXTRAS = {
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
     "ego": ["h5py>=3.10", "huggingface-hub>=0.30", "opencv-python-headless>=4.10"],
     "dataset": ["pyarrow>=17"],
+    "openxr": ["pyopenxr>=1.1.6501,<2"],
+    "optitrack": ["natnet>=0.3,<0.4"],
+    "pico": ["xrobotoolkit-sdk>=1.1,<2"],
+    "vicon": ["pyvicon-datastream==0.2.4"],  # GPL-3, and compiled on installing: see scripts/install-vicon.sh
     "plots": ["matplotlib>=3.7"],
     "report": ["onnx>=1.17"],  # for the figure of code usage in `teleop eval --report`
     "train": ["mujoco-warp>=4.2,<5", "onnx>=1.17", "tensorboard", "torch>=2.11"],
     "dev": [
+        "grpcio",
         "hypothesis",
         "import-linter",
         "matplotlib>=3.7",

@@ -94,7 +94,38 @@ replay:
   bag:
     type: path
     description: The folder that record:= wrote.
+mocap:
+  system:
+    type: text
+    choices: [vicon, optitrack]
+    description: The motion capture system, vicon or optitrack.
+  server:
+    type: text
+    description: The address of the computer that streams, as HOST or HOST:PORT.
+  bone_map:
+    type: path
+    default: ""
+    description: "A YAML file with lines such as `left_wrist: Bone_17`, for segments whose names are not recognised."
+subject:
+  subject:
+    type: text
+    default: ""
+    description: Whom to follow where several are streamed, by the skeleton's name or the PICO's serial number.
 headset:
+  runtime:
+    type: text
+    default: webxr
+    choices: [webxr, openxr, xrobotoolkit]
+    description: The headset's own browser, an OpenXR runtime on this computer, or XRoboToolkit for a PICO with trackers.
+  body:
+    type: text
+    default: "on"
+    choices: ["on", "off"]
+    description: For runtime:=openxr, follow Vive trackers or body tracking where there are any.
+  service:
+    type: text
+    default: 127.0.0.1:60061
+    description: For runtime:=xrobotoolkit, the address of its PC Service.
   host:
     type: text
     default: 0.0.0.0

@@ -7,4 +7,4 @@ from teleop.nodes.stack import describe_stack
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_stack("teleop.nodes.source:WebXrSourceNode", declared("headset"), views="head,outside")
+    return describe_stack("teleop.nodes.source:HeadsetSourceNode", declared("headset", "subject"), views="head,outside")

@@ -87,8 +87,24 @@ class FileSourceNode(SourceNode):
         return ClipSource(clip, rig)
 
 
-class WebXrSourceNode(SourceNode):
+class MocapSourceNode(SourceNode):
     def make_source(self) -> Source:
+        from teleop.sources.devices.source import mocap_source
+
+        bone_map = Path(self.setting("bone_map")) if self.setting("bone_map") else None
+        return mocap_source(self.setting("system"), self.setting("server"), self.setting("subject"), bone_map)
+
+
+class HeadsetSourceNode(SourceNode):
+    def make_source(self) -> Source:
+        if self.setting("runtime") == "openxr":
+            from teleop.sources.devices.source import openxr_source
+
+            return openxr_source(body=self.setting("body") == "on")
+        if self.setting("runtime") == "xrobotoolkit":
+            from teleop.sources.devices.source import xrobotoolkit_source
+
+            return xrobotoolkit_source(self.setting("service"), self.setting("subject"))
         from teleop.sources.webxr import WebXrSource
 
         return WebXrSource(self.setting("host"), self.setting("port"))
