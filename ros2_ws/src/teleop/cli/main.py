@@ -16,7 +16,7 @@ VERBS = {
     "latency": "measure each hop's delay and the wrists' lag in a recorded bag",
     "eval": "score a policy on motion files, in simulation",
     "train": "train a policy, from motion files to a model file",
-    "export": "write the model file of a checkpoint",
+    "export": "write recorded episodes as a LeRobot dataset, or the model file of a checkpoint",
     "hil": "run the simulated G1 that speaks Unitree's protocol, or work its remote and gantry",
     "watchdog": "damp the motors if the bridge falls silent; run it on the robot's own computer",
 }
