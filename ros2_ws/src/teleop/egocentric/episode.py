@@ -66,3 +66,20 @@ class Episode:
     def frames_at(self, times_s: Array) -> Array:
         """The index of the nearest frame to each time."""
         return np.searchsorted((self.times_s[1:] + self.times_s[:-1]) / 2, times_s)
+
+
+def moved(transforms: Array, points: Array) -> Array:
+    """Points (… × 3) through one 4 × 4 transform, or through one for each row of their first axis."""
+    transforms = transforms.reshape(*transforms.shape[:-2], *[1] * (points.ndim - transforms.ndim + 1), 4, 4)
+    return (transforms[..., :3, :3] @ points[..., None])[..., 0] + transforms[..., :3, 3]
+
+
+def projected(intrinsics: Array, points_m: Array) -> Array:
+    """Pixels of points in a camera's frame; NaN behind it."""
+    ahead_m = np.where(points_m[..., 2:] > 1e-3, points_m[..., 2:], np.nan)
+    return (points_m @ intrinsics[:2].T) / ahead_m
+
+
+def resized_intrinsics(intrinsics: Array, size: tuple[float, float], new_size: tuple[int, int]) -> Array:
+    x, y = np.divide(new_size, size)
+    return np.array([[x, 0, (x - 1) / 2], [0, y, (y - 1) / 2], [0, 0, 1]]) @ intrinsics
