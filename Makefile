@@ -32,7 +32,7 @@ $(BIN)/uv:
 
 .venv/setup.done: .venv/demo.done
 	$(BIN)/pip install --quiet torch==2.13.0
-	$(INSTALL) '.[ros,ego,openxr,optitrack,pico,train,dev]'
+	$(INSTALL) '.[ros,ego,openxr,optitrack,pico,text,train,dev]'
 	touch $@
 
 .venv/unitree.done: scripts/install-unitree.sh | $(BIN)/uv

@@ -36,7 +36,23 @@ stack:
   camera:
     type: text
     default: ""
-    description: The address of the robot's camera stream, or its /dev/video device.
+    description: The address of the robot's camera stream, its /dev/video device, or its ROS topic.
+  cameras:
+    type: text
+    default: ""
+    description: Cameras to show and record, as in head=/camera/color/image_raw,left_wrist. A bare name is simulated.
+  episodes:
+    type: path
+    default: ""
+    description: Collect episodes in this folder, after any that it has.
+  task:
+    type: text
+    default: ""
+    description: The episodes' task sentence; empty for the scene's own.
+  operator:
+    type: text
+    default: ""
+    description: The operator's name. Episodes store it, and the calibration is kept under it between launches.
   model:
     type: path
     default: ""
@@ -90,6 +106,63 @@ file:
   motion:
     type: path
     description: The motion file to play.
+text:
+  prompt:
+    type: text
+    default: ""
+    description: What the robot is to do. Unless duration:= is given, the launch ends when it is done.
+  generator:
+    type: text
+    default: auto
+    choices: [auto, built-in, kimodo, hy-motion]
+    description: auto takes the one whose argument is given, or else Kimodo if kimodo_gen is on the path, or else the built-in composer.
+  clips:
+    type: path
+    default: ""
+    description: A folder of your own motion files, which the built-in composer finds by their names and descriptions.
+  embedding_model:
+    type: path
+    default: ""
+    description: For clips:=, a folder with a sentence embedding in ONNX; empty to fetch Xenova/all-MiniLM-L6-v2.
+  kimodo:
+    type: path
+    default: ""
+    description: Kimodo's kimodo_gen program.
+  hy_motion:
+    type: path
+    default: ""
+    description: A checkout of HY-Motion-1.0, with its weights in ckpts.
+  hy_motion_python:
+    type: path
+    default: ""
+    description: The Python that HY-Motion is installed in; empty for .venv/bin/python in its checkout.
+  motion_seconds:
+    type: number
+    default: 5
+    bounds: [1, 10]
+    description: The length of a motion from Kimodo or HY-Motion.
+video:
+  video:
+    type: text
+    description: A video file, a result of GVHMR's, `webcam`, a /dev/video device, or a stream's address.
+  fps:
+    type: number
+    default: 0
+    bounds: [0, 2000]
+    description: For a result of GVHMR's, the frame rate of its video; 0 for 30.
+  gvhmr:
+    type: path
+    default: ""
+    description: A checkout of GVHMR, to run on a video file in place of MediaPipe.
+  gvhmr_python:
+    type: path
+    default: ""
+    description: The Python of GVHMR's environment; empty for the checkout's .venv, or conda's environment gvhmr.
+  gvhmr_camera:
+    type: text
+    default: moving
+    choices: [moving, still]
+    description: For GVHMR; a still camera needs no visual odometry.
 replay:
   bag:
     type: path

@@ -13,6 +13,7 @@ from teleop.control.modes import Request, Status
 from teleop.robot.scenes import scene as scenes
 from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
+from teleop.web.console_prompts import PromptBox
 from teleop.web.console_scene import Scene
 from teleop.web.console_server import HOST, start_server, stop_server
 
@@ -44,14 +45,22 @@ class Console:
         self._buttons[Request.RESET].visible, self._task = scene is not None, gui.add_html("")
         self._sentence = html.escape(scene.task) if scene else ""
         self._status, self._realtime = gui.add_html(_status_html(Status())), gui.add_html("")
+        self.gui, self.panels = gui, gui.add_folder(None)  # room for others, above the plots
         self._plots = [_add_plot(gui, title) for title in _PLOTS]
         gui.add_html(_paragraph(f"{_key(OPERATOR_RGB, 'Operator')} {_key(COMPLETED_RGB, 'Completed body')}"))
         self._scene = Scene(self._server, scene, dex3=dex3)
         self._latencies: deque[tuple[float, float, float]] = deque(maxlen=_PLOTTED_STATES)
         self._shown = 0
 
-    def show(self, state: RobotState, command: Command, status: Status, scene: SceneState | None = None) -> None:
-        """Call it about 15 times a second."""
+    def show(
+        self,
+        state: RobotState,
+        command: Command,
+        status: Status,
+        scene: SceneState | None = None,
+        replayed: tuple[RobotState, Command, SceneState | None] | None = None,
+    ) -> None:
+        """Call it about 15 times a second. `replayed` is drawn in place of the robot."""
         self._status.content = _status_html(status)  # viser sends only what changes
         self._buttons[Request.ARM].visible = not status.simulated or status.reason == "bridge"
         if scene is not None:
@@ -63,10 +72,13 @@ class Console:
         if not self._server.get_clients():
             return
         with self._server.atomic():
-            self._scene.show(state, command, scene)
+            self._scene.show(*(replayed or (state, command, scene)))
             if self._shown % _STATES_A_PLOT == 0:
                 self._show_timing(state)
         self._shown += 1
+
+    def add_prompt_box(self, send: Callable[[str], None]) -> PromptBox:
+        return PromptBox(self._server.gui, self._status.order + 0.5, send)
 
     def close(self) -> None:
         stop_server(self._server)

@@ -1,11 +1,12 @@
-"""An operator made of simple actions, so that the demo and the tests need no recordings."""
+"""An operator made of simple actions, so that the demo, prompts and the tests need no recordings."""
 
 from teleop.human.procedural.action import Action
-from teleop.human.procedural.gait import Turn, Walk
+from teleop.human.procedural.gait import Curve, March, Turn, Walk
 from teleop.human.procedural.gestures import Lean, LiftFoot, Look, Reach, Squat, Stand, TPose, Wave
+from teleop.human.procedural.poses import Bend, Kick, LowerArms, PoseArms
 from teleop.human.procedural.script import compose, demo_clip
 
 __all__ = [
-    "Action", "Lean", "LiftFoot", "Look", "Reach", "Squat", "Stand", "TPose", "Turn", "Walk", "Wave",
-    "compose", "demo_clip",
+    "Action", "Bend", "Curve", "Kick", "Lean", "LiftFoot", "Look", "LowerArms", "March", "PoseArms", "Reach", "Squat",
+    "Stand", "TPose", "Turn", "Walk", "Wave", "compose", "demo_clip",
 ]  # fmt: skip

@@ -25,6 +25,9 @@ class Posture(Record):
     raised = Vector(2)  # from 0 (the arm hangs) to 1 (its wrist is at wrists_m)
     wrists_m = Vector(2, 3)  # in the heading frame, carried along by a lean
     pronation_rad = Vector(2)
+    carried = Vector(2)  # 1: wrists_m is for an upright body, and the arm goes along with its shoulder
+    bow_rad = Scalar()  # of the chest, beyond what a squat brings
+    twist_rad = Scalar()  # of the chest and head, to the left
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,10 @@ def side_index(side: str) -> int:
     if side not in SIDES:
         raise TeleopError(f"A side is left or right, not {side!r}.")
     return SIDES.index(side)
+
+
+def side_indices(side: str) -> tuple[int, ...]:
+    return (0, 1) if side == "both" else (side_index(side),)
 
 
 def require_within(what: str, value: float, low: float, high: float) -> None:

@@ -23,6 +23,9 @@ _FROM_WAIST_M = {
     "left_shoulder": _SHOULDER_M,
     "right_shoulder": _SHOULDER_M * (1, -1, 1),
 }
+UPRIGHT_SHOULDERS_M = np.outer(LEFTWARD, _SHOULDER_M * (0, 1, 0)) + np.array(
+    [0, 0, _HIP_HEIGHT_M + _WAIST_M + _SHOULDER_M[2]]
+)
 _BACK = np.array([-1.0, 0.0, 0.0])
 
 Joints = dict[str, Array]
@@ -71,10 +74,10 @@ def _place_feet(rows: Array, joints: Joints, segments: Segments) -> None:
 
 def _place_trunk(rows: Array, stride_m: Array, joints: Joints, segments: Segments) -> None:
     squat_m = Posture.column(rows, "squat_m")
-    bow_rad = 1.6 * squat_m
+    bow_rad, twist_rad = 1.6 * squat_m + Posture.column(rows, "bow_rad"), Posture.column(rows, "twist_rad")
     pelvis = segments["pelvis"] = _turned(-0.2 * stride_m, 0.6 * bow_rad)
-    chest = segments["chest"] = _turned(0.12 * stride_m, bow_rad)
-    segments["head"] = _turned(Posture.column(rows, "look_rad"), 0.6 * bow_rad)
+    chest = segments["chest"] = _turned(0.12 * stride_m + twist_rad, bow_rad)
+    segments["head"] = _turned(Posture.column(rows, "look_rad") + twist_rad, 0.6 * bow_rad)
 
     hips_m = np.column_stack([Posture.column(rows, "lean_m"), np.full(len(rows), _HIP_HEIGHT_M)])
     hips_m[:, 0] -= 0.12 * (np.sin(bow_rad) + squat_m)  # back, to keep the weight over the feet
@@ -114,6 +117,9 @@ def _aim_arm(rows: Array, index: int, stride_m: Array, shoulder_m: Array) -> tup
     hanging_m = ARM_M * (0.97 - 0.05 * np.sin(swing_rad)[:, None])
     target_m = Posture.column(rows, "wrists_m")[:, index] - shoulder_m
     target_m[:, :2] += Posture.column(rows, "lean_m")
+    from_shoulder_m = Posture.column(rows, "wrists_m")[:, index] - UPRIGHT_SHOULDERS_M[index]
+    twist = _turned(Posture.column(rows, "twist_rad"))
+    target_m += (twist.apply(from_shoulder_m) - target_m) * Posture.column(rows, "carried")[:, index, None]
     wanted_m = np.clip(np.linalg.norm(target_m, axis=1, keepdims=True), 0.14, _STRAIGHTEST * ARM_M)
     wanted = _unit(target_m)
     # On its way up the hand passes in front of the body, with the elbow bent.

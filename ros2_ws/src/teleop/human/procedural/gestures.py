@@ -6,7 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from teleop.human.procedural import body
-from teleop.human.procedural.action import LEFTWARD, Posture, Take, ease, envelope, move, require_within, side_index
+from teleop.human.procedural.action import (
+    LEFTWARD,
+    Posture,
+    Take,
+    ease,
+    envelope,
+    move,
+    require_within,
+    side_index,
+    side_indices,
+)
 from teleop.record import Array
 
 _DEEPEST_SQUAT_M, _FARTHEST_LEAN_M, _FOOT_LIFT_M = 0.42, 0.3, 0.14  # robot-sized
@@ -51,21 +61,23 @@ class Reach:
         require_within("A reach's distance in metres", math.hypot(*self.target_m), 0, 10)
         rows, progress = take.frames(self.seconds)
         wrist_m = np.array(self.target_m) * take.scale_to_robot - [*take.start.lean_m, 0]
-        _raise_arm(rows, side_index(self.side), wrist_m, 0.2, envelope(progress, stay=self.stay))
+        raise_arm(rows, side_index(self.side), wrist_m, 0.2, envelope(progress, stay=self.stay))
         return rows
 
 
 @dataclass(frozen=True)
 class Wave:
-    side: str = "right"
+    side: str = "right"  # or "both"
     seconds: float = 3.5
+    slowness: float = 1.0
 
     def perform(self, take: Take) -> Array:
         rows, progress = take.frames(self.seconds)
-        side, share = side_index(self.side), envelope(progress, ramp=min(0.5, 1 / max(self.seconds, 1)))
-        swing = share**2 * np.sin(math.tau * _WAVE_HZ * self.seconds * progress)
-        offset_m = (np.array([0.2, 0.19, 0.13]) + np.outer(swing, [-0.02, 0.07, -0.015])) * [1, LEFTWARD[side], 1]
-        _raise_arm(rows, side, body.shoulders_m(take.start)[side] + offset_m, 1.0, share)
+        share = envelope(progress, ramp=min(0.5, 1 / max(self.seconds, 1)))
+        swing = share**2 * np.sin(math.tau * _WAVE_HZ / self.slowness * self.seconds * progress)
+        offset_m = np.array([0.2, 0.19, 0.13]) + np.outer(swing, [-0.02, 0.07, -0.015])
+        for side in side_indices(self.side):
+            raise_arm(rows, side, body.shoulders_m(take.start)[side] + offset_m * [1, LEFTWARD[side], 1], 1.0, share)
         return rows
 
 
@@ -79,7 +91,7 @@ class TPose:
         rows, progress = take.frames(self.seconds)
         share = envelope(progress, ramp=0.8 / max(self.seconds, 1.6))
         for side, shoulder_m in enumerate(body.shoulders_m(take.start)):
-            _raise_arm(rows, side, shoulder_m + np.array([0, LEFTWARD[side] * body.ARM_M, 0]), 0.0, share)
+            raise_arm(rows, side, shoulder_m + np.array([0, LEFTWARD[side] * body.ARM_M, 0]), 0.0, share)
         return rows
 
 
@@ -130,9 +142,13 @@ class Look:
         return rows
 
 
-def _raise_arm(rows: Array, side: int, wrist_m: Array, pronation_rad: float, share: Array) -> None:
+def raise_arm(
+    rows: Array, side: int, wrist_m: Array, pronation_rad: float, share: Array, *, carried: bool = False
+) -> None:
     raised = Posture.column(rows, "raised")[:, side]
     # A hanging arm has no earlier target to leave.
-    move(Posture.column(rows, "wrists_m")[:, side], wrist_m, share if raised[0] else np.ones_like(share))
+    retarget = share if raised[0] else np.ones_like(share)
+    move(Posture.column(rows, "wrists_m")[:, side], wrist_m, retarget)
+    move(Posture.column(rows, "carried")[:, side], float(carried), retarget)
     move(Posture.column(rows, "pronation_rad")[:, side], pronation_rad, share)
     move(raised, 1.0, share)

@@ -26,7 +26,9 @@ DEMO: tuple[Action, ...] = (
 )
 
 
-def compose(actions: Sequence[Action], head_height_m: float = 1.55, fps: float = 60) -> Clip:
+def compose(
+    actions: Sequence[Action], head_height_m: float = 1.55, fps: float = 60, longest_s: float = MAX_SECONDS
+) -> Clip:
     """The operator starts standing at ease at the origin, facing +x."""
     require_within("The head's height in metres", head_height_m, 0.5, 2.5)
     require_within("The frame rate", fps, 10, 240)
@@ -35,7 +37,7 @@ def compose(actions: Sequence[Action], head_height_m: float = 1.55, fps: float =
     for action in actions:
         parts.append(action.perform(Take(Posture(parts[-1][-1]), fps, scale_to_robot)))
         frames += len(parts[-1])
-        require_within("A motion's length in seconds", frames / fps, 0, MAX_SECONDS)
+        require_within("A motion's length in seconds", frames / fps, 0, longest_s)
     rows = np.concatenate(parts)
     moved = np.r_[True, (rows[1:] != rows[:-1]).any(1)]  # a still body is solved once
     positions_m, orientations_wxyz = body.solve(rows[moved])

@@ -1,0 +1,53 @@
+"""The source node that takes prompts, and the console's link to it."""
+
+from contextlib import suppress
+from dataclasses import fields
+from typing import TYPE_CHECKING
+
+import msgspec
+from std_msgs.msg import String
+
+from teleop.control.prompts import PROMPT, PROMPT_STATUS, Outcome
+from teleop.nodes.base import LATCHED, StackNode
+from teleop.nodes.source import SourceNode
+from teleop.sources.protocol import Source
+
+if TYPE_CHECKING:
+    from teleop.web.console import Console
+
+_BACKLOG = 32
+
+
+class TextSourceNode(SourceNode):
+    def make_source(self) -> Source:
+        from teleop.sources.text.choice import Choice
+        from teleop.sources.text.prompt_queue import PromptQueue
+        from teleop.sources.text.source import TextSource
+
+        generator = Choice(**{field.name: self.setting(field.name) for field in fields(Choice)}).make()
+        self.say(f"Prompts go to {generator.name}.")
+        self._outcomes = self.create_publisher(String, PROMPT_STATUS, LATCHED)
+        prompt, rig = self.setting("prompt"), self.setting("rig")
+        queue = PromptQueue(generator, self.clip_check(rig, keep=True).admit, self._tell)
+        if prompt:
+            queue.submit_and_wait(prompt)
+        ends = bool(prompt) and not self.setting("duration")
+        source = TextSource(queue, rig, simulated=self.setting("robot") == "sim", ends=ends)
+        self.create_subscription(String, PROMPT, lambda message: source.prompt(message.data, self), _BACKLOG)
+        return source
+
+    def _tell(self, change: Outcome, recent: list[Outcome]) -> None:
+        self._outcomes.publish(String(data=msgspec.json.encode(recent).decode()))
+        detail = f": {change.detail}" if change.state in ("queued", "refused", "dropped") else ""
+        self.say(f"Prompt {change.number} {change.state}{detail or f': “{change.text}”'}")
+
+
+def link_prompts(node: StackNode, console: "Console") -> None:
+    publish = node.create_publisher(String, PROMPT, _BACKLOG).publish
+    box = console.add_prompt_box(lambda prompt: publish(String(data=prompt)))
+
+    def receive(message: String) -> None:
+        with suppress(msgspec.DecodeError):
+            box.show(msgspec.json.decode(message.data, type=list[Outcome]))
+
+    node.create_subscription(String, PROMPT_STATUS, receive, LATCHED)

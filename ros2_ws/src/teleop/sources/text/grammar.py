@@ -1,0 +1,124 @@
+"""Clauses to procedural actions. A clause is done only if one verb accounts for every word of it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from teleop.errors import TeleopError
+from teleop.human.procedural import Action, Curve, Kick, LiftFoot, LowerArms, March, Squat, Turn, Walk
+from teleop.sources.text import gestures, stances, travel
+from teleop.sources.text.clause import Clause, MisfitError, Step
+
+MOST_TIMES = 50
+KNOWN = (
+    "walk, sidestep, turn, march, squat, bow, lean, twist, lift a leg, kick, wave, raise or lower the arms, point, "
+    "clap, punch, salute, shake hands, high five and wait"
+)
+# A clause is offered to a verb only if it holds one of that verb's words.
+_VERBS: dict[Callable[[Clause], Step], str] = {
+    travel.walk: travel.WALK,
+    travel.turn: "turn|rotate|pivot|spin|twirl|face|180|360",
+    travel.lap: "circles?|semicircle|square",
+    travel.march: "march|in place|on the spot",
+    gestures.wave: "wave|greet|say",
+    gestures.raise_arms: "arms?|hands?",
+    gestures.lower_arms: "lower|drop|relax|down",
+    gestures.t_pose: "t ?pose",
+    gestures.point: "point|reach",
+    gestures.clap: "clap|applaud",
+    gestures.punch: "punch|jab",
+    gestures.shake_hands: "(?:hand)?shake",
+    gestures.high_five: "high 5",
+    gestures.salute: "salute",
+    stances.squat: "squat|crouch|duck|knees?|low",
+    stances.rise: stances.RISE,
+    stances.wait: "still|stand|stay|hold|wait|pause|rest|stop|freeze",
+    stances.bow: "bow|bend",
+    stances.twist: "look|twist|turn|rotate",
+    stances.lean: "lean|sway|shift",
+    stances.lift_foot: "raise|lift|stand|balance",
+    stances.kick: "kick",
+}
+_WAY = r"\b(?:left|right|forward|backward|back|clockwise|anticlockwise)\b"
+_ONLY_A_WAY = re.compile(rf"(?:(?:to|with|on|the|your) )*({_WAY})(?: 1)?(?: again)?( \d+ times)?")
+
+
+class Planner:
+    """Takes a prompt's clauses in order. `steps` stays as it was when one is refused."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._last = ""
+
+    @property
+    def actions(self) -> list[Action]:
+        return [action for step in self.steps for action in step.actions]
+
+    def add(self, text: str, after: Sequence[str] = ()) -> None:
+        if (short := _ONLY_A_WAY.fullmatch(text)) and re.search(_WAY, self._last):  # "look left and right twice"
+            text = re.sub(_WAY, short[1], self._last, count=1)
+            step, times = self._understand(text, after)
+            self.steps.append(_repeated(step, times))
+            if short[2]:
+                first, second = self.steps[-2:]
+                pair = Step(f"({first.words}, {second.words})", [*first.actions, *second.actions])
+                self.steps[-2:] = [_repeated(pair, float(short[2].split()[0]))]
+        else:
+            if self._last and re.search(_WAY, text) and re.match(r"[\d.]|(?:to|with|your|the|left|right)\b", text):
+                text = self._with_last_verb(text, after)
+            step = _repeated(*self._understand(text, after))
+            if self._crouched and any(isinstance(each, _ON_STRAIGHT_LEGS) for each in step.actions):
+                self.steps.append(Step("stand up", [_RISE]))
+            self.steps.append(step)
+        self._last = text
+
+    def finish(self) -> list[Action]:
+        """All the actions, ending at ease."""
+        actions = self.actions
+        return [*actions, *[_RISE] * self._crouched, *[LowerArms()] * bool(gestures.raised_arms(actions))]
+
+    @property
+    def _crouched(self) -> bool:
+        return next((action.depth_m > 0 for action in reversed(self.actions) if isinstance(action, Squat)), False)
+
+    def _with_last_verb(self, text: str, after: Sequence[str]) -> str:
+        """As in "walk 2 m forward and 1 m left"."""
+        longer = f"{self._last.split()[0]} {text}"
+        try:
+            self._understand(longer, after)
+        except TeleopError:
+            return text
+        return longer
+
+    def _understand(self, text: str, after: Sequence[str]) -> tuple[Step, float | None]:
+        before, refusal, strange = self.actions, "", text.split()
+        for verb, cue in _VERBS.items():
+            if not re.search(rf"\b(?:{cue})\b", text):
+                continue
+            clause = Clause(text, before, after)
+            try:
+                step = verb(clause)
+            except MisfitError:
+                continue
+            except TeleopError as error:
+                refusal = refusal or str(error)
+                continue
+            if not clause.left_over:
+                pace = " slowly" if clause.slowness > 1 else " quickly" if clause.slowness < 1 else ""
+                return replace(step, words=step.words + pace), clause.times
+            strange = min(strange, clause.left_over, key=len)
+        if len(strange) < len(text.split()):
+            refusal = f"It cannot place “{' '.join(strange)}”."
+        raise TeleopError(refusal or f"It knows {KNOWN}.")
+
+
+_RISE = Squat(0.0, 1.4, stay=True)
+_ON_STRAIGHT_LEGS = Walk | Turn | Curve | March | Kick | LiftFoot
+
+
+def _repeated(step: Step, times: float | None) -> Step:
+    if times is None:
+        return step
+    if times % 1 or not 1 <= times <= MOST_TIMES:
+        raise TeleopError(f"It repeats 1 to {MOST_TIMES} whole times.")
+    return Step(f"{step.words} ×{times:g}", [*step.actions] * int(times))
