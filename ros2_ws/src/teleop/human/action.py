@@ -5,8 +5,9 @@ travels in one period, and where the operator is in it at the period's end. A po
 x, y and heading in a world in place of its velocity.
 """
 
+from typing import Any
+
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from teleop.human.descriptor_layout import HANDS, POINTS_AT, ROTATION, Descriptor
 from teleop.human.sample import Sample
@@ -69,7 +70,7 @@ def poses_of(descriptors: Array) -> Array:
     under_head_m = points_m[:, HEAD] * (1, 1, 0)
     axes = np.c_[values[:, ROTATION : ROTATION + 6], values[:, ROTATION : ROTATION + 6], values[:, HANDS:]]
     if on_pelvis.any():
-        head = Rotation.from_quat(head_wxyz[on_pelvis], scalar_first=True).as_matrix().transpose(0, 2, 1)[:, :2]
+        head = _rotation().from_quat(head_wxyz[on_pelvis], scalar_first=True).as_matrix().transpose(0, 2, 1)[:, :2]
         axes[on_pelvis, 6:12] = _turned(head, -anchor[on_pelvis, 2]).reshape(-1, 6)
 
     poses = np.empty((count, len(BODY_ACTION_NAMES)))
@@ -119,7 +120,7 @@ def sample_of(pose: Array) -> Sample:
         head_height_m=ROBOT_HEAD_HEIGHT_M,
         points_m=_turned(points_m[None], pose[2:3])[0] + (pose[0], pose[1], 0),
         seen=(1, *pose[SEEN], 1, 1),
-        turns_wxyz=Rotation.from_matrix(np.stack([x, y, np.cross(x, y)], -1)).as_quat(scalar_first=True),
+        turns_wxyz=_rotation().from_matrix(np.stack([x, y, np.cross(x, y)], -1)).as_quat(scalar_first=True),
         grip=pose[GRIPS],
     )
 
@@ -133,6 +134,12 @@ def tidy(rows: Array) -> Array:
     x, y = _unit(rows[:, ROTATIONS[:, :3]]), rows[:, ROTATIONS[:, 3:]]
     rows[:, ROTATIONS] = np.concatenate([x, _unit(y - (x * y).sum(-1, keepdims=True) * x)], -1)
     return rows
+
+
+def _rotation() -> Any:
+    from scipy.spatial.transform import Rotation  # it would double the time that an export's workers take to start
+
+    return Rotation
 
 
 def _unit(vectors: Array) -> Array:

@@ -2,7 +2,7 @@
 
 from teleop.control import topics
 from teleop.nodes.source import SourceNode
-from teleop.robot.observation import parse_size
+from teleop.robot.observation import parse_cameras, parse_size
 from teleop.robot.state import RobotState
 from teleop.sources.policy import PolicySource
 from teleop.sources.policy_link import PolicyLink
@@ -14,8 +14,7 @@ class PolicySourceNode(SourceNode):
         self._state: RobotState | None = None
         self._observed = self.reader(topics.STATE)
         link = PolicyLink(self.setting("policy"), parse_size(self.setting("image_size")))
-        cameras = self.setting("observe").replace(",", " ").split()
-        return PolicySource(link, self, self.setting("task"), [] if cameras == ["none"] else cameras)
+        return PolicySource(link, self, self.setting("task"), parse_cameras(self.setting("observe")))
 
     def robot_state(self) -> RobotState | None:
         self._state = self._observed.take() or self._state

@@ -33,9 +33,12 @@ def state_features(states: Array) -> Array:
 
 def fitted(picture: Array | bytes, size: tuple[int, int] = IMAGE_SIZE) -> Array:
     """An RGB array or a JPEG as an RGB array of this size. Another shape gets black bars: nothing is cut or bent."""
-    image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else Image.fromarray(picture)
-    image.draft("RGB", size)  # a JPEG decodes fastest at a half, a quarter or an eighth of its size
-    rgb = image if image.mode == "RGB" else image.convert("RGB")
+    try:
+        image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else Image.fromarray(picture)
+        image.draft("RGB", size)  # a JPEG decodes fastest at a half, a quarter or an eighth of its size
+        rgb = image.convert("RGB")
+    except (OSError, Image.DecompressionBombError) as error:
+        raise TeleopError("a camera's picture cannot be decoded") from error
     return np.asarray(rgb if rgb.size == size else ImageOps.pad(rgb, size, Image.Resampling.BILINEAR))
 
 
@@ -45,3 +48,7 @@ def parse_size(text: str) -> tuple[int, int]:
     if not all(16 <= side <= _LONGEST_SIDE and side % 2 == 0 for side in size):
         raise TeleopError(f"A size is like 640x480, with even sides from 16 to {_LONGEST_SIDE}, not {text!r}.")
     return size
+
+
+def parse_cameras(text: str) -> tuple[str, ...]:
+    return tuple(name for name in text.replace(",", " ").split() if name != "none")

@@ -57,8 +57,8 @@ def _encode(path: Path, pictures: Iterable[Picture], size: tuple[int, int], fram
     with av.open(str(path), "w", "mp4") as container:
         stream = container.add_stream("h264", FPS, _OPTIONS, width=size[0], height=size[1])
         for index, picture in zip(range(frames), pictures, strict=True):
-            if picture is not last or not isinstance(picture, bytes):  # a slow camera's pictures repeat
-                last, rgb = picture, fitted(picture, size)
+            if not (isinstance(picture, bytes) and picture == last):  # a slow camera's pictures repeat
+                last, rgb = picture if isinstance(picture, bytes) else None, fitted(picture, size)
                 frame = converter.reformat(av.VideoFrame.from_ndarray(rgb, "rgb24"), format="yuv420p")
             frame.pts, pixels[index] = index, rgb.reshape(-1, 3)[spots[index]]
             container.mux(stream.encode(frame))

@@ -25,7 +25,10 @@ _ROWS_A_WRITE = 100
 
 
 class DatasetWriter:
-    """A context manager. If it ends in an exception, or with no episode, nothing is left."""
+    """A context manager. If it ends in an exception, or with no episode, nothing is left.
+
+    The actions of its `layout` may be changed until the first episode is added.
+    """
 
     def __init__(self, path: Path, layout: Layout) -> None:
         self.path, self.layout, self.frames = path.expanduser().resolve(), layout, 0
@@ -33,7 +36,7 @@ class DatasetWriter:
         self._tasks: dict[str, int] = {}
         self._notes: list[Mapping[str, Any]] = []
         self._rows: list[dict[str, Any]] = []  # of episodes, not yet written
-        self._totals = self._new_statistics()
+        self._totals: dict[str, Statistics] = {}
 
     def __enter__(self) -> Self:
         self.path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,6 +70,7 @@ class DatasetWriter:
     def add_parts(self, task: str, parts: Sequence[Part], **notes: Any) -> None:
         """One episode from its parts, in order. They are only read."""
         frames, first, statistics = sum(part.frames for part in parts), self.frames, self._new_statistics()
+        self._totals = self._totals or self._new_statistics()
         row = {"episode_index": len(self._notes), "tasks": [task], "length": frames}
         row |= {"dataset_from_index": first, "dataset_to_index": first + frames}
         for series in (self._data, *self._videos.values()):
