@@ -213,11 +213,7 @@ policy:
     type: text
     default: http://127.0.0.1:8000
     description: The address of the learned policy's server.
-  observe:
-    type: text
-    default: head
-    description: The cameras whose pictures the policy is sent, with commas between; or none.
   image_size:
     type: text
     default: 320x240
-    description: The size of those pictures, as in the policy's dataset.
+    description: The size of the pictures that the policy is sent, as in its dataset.
