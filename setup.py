@@ -23,7 +23,7 @@ EXTRAS = {
     "optitrack": ["natnet>=0.3,<0.4"],
     "pico": ["xrobotoolkit-sdk>=1.1,<2"],
     "vicon": ["pyvicon-datastream==0.2.4"],  # GPL-3, and compiled on installing: see scripts/install-vicon.sh
-    "text": ["huggingface-hub>=0.30", "tokenizers>=0.20"],  # for clips:= in text.launch.py
+    "text": ["huggingface-hub>=0.30", "tokenizers>=1,<2"],  # for clips:= in text.launch.py
     "plots": ["matplotlib>=3.7"],
     "report": ["onnx>=1.17"],  # for the figure of code usage in `teleop eval --report`
     "train": ["mujoco-warp>=4.2,<5", "onnx>=1.17", "tensorboard", "torch>=2.11"],

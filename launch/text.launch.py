@@ -7,4 +7,4 @@ from teleop.nodes.stack import describe_stack
 
 
 def generate_launch_description() -> LaunchDescription:
-    return describe_stack("teleop.nodes.text:TextSourceNode", declared("text", "clip"))
+    return describe_stack("teleop.nodes.text:TextSourceNode", declared("text"))

@@ -27,12 +27,12 @@ class TextSourceNode(SourceNode):
         generator = Choice(**{field.name: self.setting(field.name) for field in fields(Choice)}).make()
         self.say(f"Prompts go to {generator.name}.")
         self._outcomes = self.create_publisher(String, PROMPT_STATUS, LATCHED)
-        prompt, rig = self.setting("prompt"), self.setting("rig")
-        queue = PromptQueue(generator, self.clip_check(rig, keep=True).admit, self._tell)
+        prompt = self.setting("prompt")
+        queue = PromptQueue(generator, self.clip_check(keep=True).admit, self._tell)
         if prompt:
             queue.submit_and_wait(prompt)
         ends = bool(prompt) and not self.setting("duration")
-        source = TextSource(queue, rig, simulated=self.setting("robot") == "sim", ends=ends)
+        source = TextSource(queue, simulated=self.setting("robot") == "sim", ends=ends)
         self.create_subscription(String, PROMPT, lambda message: source.prompt(message.data, self), _BACKLOG)
         return source
 

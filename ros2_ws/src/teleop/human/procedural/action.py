@@ -27,7 +27,8 @@ class Posture(Record):
     pronation_rad = Vector(2)
     carried = Vector(2)  # 1: wrists_m is for an upright body, and the arm goes along with its shoulder
     bow_rad = Scalar()  # of the chest, beyond what a squat brings
-    twist_rad = Scalar()  # of the chest and head, to the left
+    tilt_rad = Scalar()  # of the chest, to the left
+    twist_rad = Scalar()  # of the chest and head, to the left; the pelvis goes part of the way
 
 
 @dataclass(frozen=True)

@@ -75,8 +75,9 @@ def _place_feet(rows: Array, joints: Joints, segments: Segments) -> None:
 def _place_trunk(rows: Array, stride_m: Array, joints: Joints, segments: Segments) -> None:
     squat_m = Posture.column(rows, "squat_m")
     bow_rad, twist_rad = 1.6 * squat_m + Posture.column(rows, "bow_rad"), Posture.column(rows, "twist_rad")
-    pelvis = segments["pelvis"] = _turned(-0.2 * stride_m, 0.6 * bow_rad)
-    chest = segments["chest"] = _turned(0.12 * stride_m + twist_rad, bow_rad)
+    tilt = Rotation.from_rotvec(np.outer(Posture.column(rows, "tilt_rad"), _BACK))
+    pelvis = segments["pelvis"] = _turned(-0.2 * stride_m + 0.6 * twist_rad, 0.6 * bow_rad)
+    chest = segments["chest"] = _turned(0.12 * stride_m + twist_rad, bow_rad) * tilt
     segments["head"] = _turned(Posture.column(rows, "look_rad") + twist_rad, 0.6 * bow_rad)
 
     hips_m = np.column_stack([Posture.column(rows, "lean_m"), np.full(len(rows), _HIP_HEIGHT_M)])

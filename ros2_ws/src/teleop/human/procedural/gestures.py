@@ -117,13 +117,16 @@ class LiftFoot:
 
     side: str = "left"
     seconds: float = 3.0
+    height_m: float | None = None  # by default, a little
 
     def perform(self, take: Take) -> Array:
         rows, progress = take.frames(self.seconds)
         side = side_index(self.side)
         over_other_foot_m = np.array([0, -0.8 * LEFTWARD[side] * body.STANCE_M])
         move(Posture.column(rows, "lean_m"), over_other_foot_m, envelope(progress, ramp=0.2))
-        move(Posture.column(rows, "lift_m")[:, side], _FOOT_LIFT_M, envelope((progress - 0.12) / 0.76, ramp=0.3))
+        lift_m = _FOOT_LIFT_M if self.height_m is None else self.height_m * take.scale_to_robot
+        require_within("A foot's height at the robot's size", lift_m, 0, 0.3)
+        move(Posture.column(rows, "lift_m")[:, side], lift_m, envelope((progress - 0.12) / 0.76, ramp=0.3))
         return rows
 
 

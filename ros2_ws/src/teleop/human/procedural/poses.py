@@ -54,18 +54,20 @@ class LowerArms:
 
 @dataclass(frozen=True)
 class Bend:
-    """Bow the trunk forward, and twist it to the left."""
+    """Bow the trunk forward, and twist and tilt it to the left."""
 
     bow_rad: float = 0.0
     twist_rad: float = 0.0
     seconds: float = 1.2
+    tilt_rad: float = 0.0
 
     def perform(self, take: Take) -> Array:
-        require_within("A bow in radians", self.bow_rad, 0, 1.2)
+        require_within("A bow in radians", self.bow_rad, -0.4, 1.2)
+        require_within("A tilt in radians", self.tilt_rad, -0.6, 0.6)
         require_within("A twist in radians", self.twist_rad, -1.2, 1.2)
         rows, progress = take.frames(self.seconds)
-        move(Posture.column(rows, "bow_rad"), self.bow_rad, ease(progress))
-        move(Posture.column(rows, "twist_rad"), self.twist_rad, ease(progress))
+        for name in ("bow_rad", "twist_rad", "tilt_rad"):
+            move(Posture.column(rows, name), getattr(self, name), ease(progress))
         return rows
 
 

@@ -22,9 +22,9 @@ class Embedder:
         options = ort.SessionOptions()
         options.intra_op_num_threads, options.log_severity_level = 1, 4
         try:
-            self._tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
-            self._tokenizer.no_padding()
-            self._tokenizer.enable_truncation(_LONGEST_TOKENS)
+            tokenizer = tokenizers.Tokenizer.from_file(str(vocabulary))
+            tokenizer.padding, tokenizer.truncation = None, tokenizers.Truncation(max_length=_LONGEST_TOKENS)
+            self._tokenizer = tokenizer.compile()
             self._session = ort.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
             self._inputs = [each.name for each in self._session.get_inputs()]
             self._embed("walk")

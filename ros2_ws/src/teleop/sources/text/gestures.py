@@ -87,7 +87,7 @@ def clap(clause: Clause) -> Step:
     claps, clause.times = clause.times or max(1, round(clause.seconds(6 * beat_s) / (2 * beat_s))), None
     if claps % 1 or claps > 200:
         raise MisfitError
-    apart, together = (0.68, 0.15, -0.25), (0.72, -0.19, -0.25)
+    apart, together = (0.78, 0.42, -0.3), (0.87, 0.12, -0.3)
     beats = [PoseArms("both", together, beat_s), PoseArms("both", apart, beat_s)]
     return Step(f"clap ×{claps:g}", [PoseArms("both", apart), *int(claps) * beats, LowerArms()])
 

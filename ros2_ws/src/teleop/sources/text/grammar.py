@@ -11,8 +11,8 @@ from teleop.sources.text.clause import Clause, MisfitError, Step
 
 MOST_TIMES = 50
 KNOWN = (
-    "walk, sidestep, turn, march, squat, bow, lean, twist, lift a leg, kick, wave, raise or lower the arms, point, "
-    "clap, punch, salute, shake hands, high five and wait"
+    "walk, sidestep, turn, march, squat, bow, lean, twist, look, lift a leg, kick, wave, raise or lower the arms, "
+    "point, clap, punch, salute, shake hands, high five and wait"
 )
 # A clause is offered to a verb only if it holds one of that verb's words.
 _VERBS: dict[Callable[[Clause], Step], str] = {
@@ -34,8 +34,9 @@ _VERBS: dict[Callable[[Clause], Step], str] = {
     stances.rise: stances.RISE,
     stances.wait: "still|stand|stay|hold|wait|pause|rest|stop|freeze",
     stances.bow: "bow|bend",
-    stances.twist: "look|twist|turn|rotate",
-    stances.lean: "lean|sway|shift",
+    stances.look: "look|glance",
+    stances.twist: "twist|turn|rotate",
+    stances.lean: "lean|sway|tilt|bend",
     stances.lift_foot: "raise|lift|stand|balance",
     stances.kick: "kick",
 }

@@ -1,7 +1,7 @@
 """The user's own clips, found by what their names and descriptions mean.
 
 An embedding alone puts "walk on your hands" beside "walk", and "kick left" beside "kick right". So the nearest
-description counts only if it also accounts for every word of the request.
+description counts only if it also accounts for every word of the request, and adds no travel of its own.
 """
 
 import re
@@ -20,15 +20,16 @@ from teleop.sources.text.protocol import Motion
 MOST_DESCRIPTIONS = 20_000
 LEAST_SENTENCE_COSINE, LEAST_WORD_COSINE = 0.6, 0.6
 _CANDIDATES, _LONGEST_NOTE = 8, 4000
-_SLIGHT = set("a an the your you some of to at in with for and do does perform make please like as is it".split())  # noqa: SIM905
+_SLIGHT = set("a an the your you some of to at in with for and do does have perform make please like as is it".split())  # noqa: SIM905
 # Near each other in any embedding, and never the same motion. A clip must have these very words.
 _CONTRASTS = (
     "left right both", "forward backward sideway", "up down", "clockwise anticlockwise", "push pull", "open close",
     "sit stand lie kneel", "raise lower", "throw catch", "slow fast", "start stop", "on off", "high low",
-    "arm hand leg foot knee head", "walk run crawl swim", "kick punch",
+    "arm hand leg foot knee head", "walk run jump crawl swim", "kick punch",
 )  # fmt: skip
 _SAME = {"back": "backward", "slowly": "slow", "quick": "fast", "quickly": "fast", "feet": "foot", "jog": "run"}
-_CONTRASTED = set(" ".join(_CONTRASTS).split())
+_RIVALS = {word: set(group.split()) for group in _CONTRASTS for word in group.split()}
+_NEVER_UNASKED = {"walk", "run", "jump"}
 
 
 class Library:
@@ -65,20 +66,22 @@ class Library:
         wanted, offered = _content(request), _content(description)
         if not (wanted and offered) or words.negation(description):
             return False
+        if (offered - wanted) & _NEVER_UNASKED.union(*(_RIVALS.get(word, ()) for word in wanted)):
+            return False
         known = np.array([self._vector(word) for word in offered])
         return all(
-            word not in _CONTRASTED and word.isalpha() and (known @ self._vector(word)).max() >= LEAST_WORD_COSINE
+            word not in _RIVALS and word.isalpha() and (known @ self._vector(word)).max() >= LEAST_WORD_COSINE
             for word in wanted - offered
         )
 
 
 def _content(text: str) -> set[str]:
-    return {_root(word) for word in text.split() if word not in _SLIGHT}
+    return {_root(word) for word in re.findall(r"\d+\.\d+|\w+", text) if word not in _SLIGHT}
 
 
 def _root(word: str) -> str:
     stems = (word, *(word.removesuffix(ending) for ending in ("s", "es", "ed", "ing", "ning", "ting", "ging", "ming")))
-    return next((root for stem in stems if (root := _SAME.get(stem, stem)) in _CONTRASTED), word)
+    return next((root for stem in stems if (root := _SAME.get(stem, stem)) in _RIVALS), word)
 
 
 def _spaced(name: str) -> str:

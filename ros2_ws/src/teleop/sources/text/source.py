@@ -20,9 +20,9 @@ _LOST = "The robot stopped following."
 class TextSource:
     """Whatever stops the robot empties the queue, and no prompt is taken until it is engaged again."""
 
-    def __init__(self, queue: PromptQueue, rig: str = "full", *, simulated: bool, ends: bool = False) -> None:
+    def __init__(self, queue: PromptQueue, *, simulated: bool, ends: bool = False) -> None:
         """With `ends`, `run` returns once the queue is empty, unless a person has emptied it."""
-        self._queue, self._rig, self._simulated, self._ends = queue, rig, simulated, ends
+        self._queue, self._simulated, self._ends = queue, simulated, ends
         self._place, self._mode, self._idle_s = np.zeros(3), "starting", 0.0
         self._job: Job | None = None
         self._rest()
@@ -62,7 +62,7 @@ class TextSource:
             self._rest()
         if self._job is None and status.mode == "engaged" and (job := self._queue.start_next()) and job.clip:
             self._job, self._clip = job, staging.moved(job.clip, self._place)
-            self._playhead = Playhead(self._clip, self._rig)
+            self._playhead = Playhead(self._clip)
         self._idle_s = 0.0 if len(self._queue) else self._idle_s + dt_s
         return self._playhead.advance(status, min(dt_s, _LONGEST_STEP_S))
 
@@ -80,4 +80,4 @@ class TextSource:
             frame = min(round(self._playhead.clip_s * self._clip.fps), self._clip.frames - 1)
             self._place = staging.place_of(self._clip, frame)
         self._job, self._clip = None, staging.moved(staging.at_ease(), self._place)
-        self._playhead = Playhead(self._clip, self._rig)
+        self._playhead = Playhead(self._clip)

@@ -4,12 +4,14 @@ import math
 import re
 
 from teleop.errors import TeleopError
-from teleop.human.procedural import Action, Bend, Kick, Lean, LiftFoot, Squat, Stand, Turn, Walk
+from teleop.human.procedural import Action, Bend, Kick, LiftFoot, Squat, Stand, Turn, Walk
 from teleop.sources.text.clause import METRES, RADIANS, Clause, MisfitError, Step, opposite
 from teleop.sources.text.travel import LEFT, LITTLE, RIGHT
 
 RISE = "(?:stand|get|come|rise|straighten) (?:back )?up(?: straight)?|rise|stand (?:straight|upright|tall)"
-DEEPEST_M, MOST_TWIST_RAD = 0.4, math.radians(60)
+DEEPEST_M, _TWIST_RAD = 0.4, 0.8
+_SIGN = {"left": 1, "right": -1}
+_SIDES: dict[str, tuple[str, ...]] = {LEFT: ("left",), RIGHT: ("right",)}
 _LEG = "leg|foot|knee"
 
 
@@ -55,36 +57,38 @@ def bow(clause: Clause) -> Step:
     return Step("bow", [Bend(bow_rad, 0, move_s), Stand(clause.seconds(0.6)), Bend(0, 0, move_s)])
 
 
+def look(clause: Clause) -> Step:
+    """The G1 has no neck, so it turns to look, and turns back."""
+    clause.need("look|glance")
+    if not (sides := clause.choose(_SIDES | {"around": ("left", "right")}, ())):
+        raise TeleopError("The G1 has no neck: it looks left, right or around, by turning.")
+    angle_rad, hold = clause.amount(RADIANS) or math.radians(45), Stand(clause.seconds(0.8))
+    turns = [[Turn(sign * angle_rad, clause.slowness) for sign in (_SIGN[side], -_SIGN[side])] for side in sides]
+    words = f"turn {math.degrees(angle_rad):.4g}° and back to look {' and '.join(sides)}"
+    return Step(words, [action for there, back in turns for action in (there, hold, back)])
+
+
 def twist(clause: Clause) -> Step:
-    """The G1 has no neck, so it looks by twisting."""
-    verb = clause.need("look|twist|turn|rotate")[0]
-    if not clause.take("(?:at )?(?:your |the )?(?:torso|waist|upper body|trunk)") and verb in ("turn", "rotate"):
+    verb = clause.need("twist|turn|rotate")[0]
+    if not clause.take("(?:at )?(?:your |the )?(?:torso|waist|upper body|trunk)") and verb != "twist":
         raise MisfitError
-    sides = clause.choose({LEFT: ("left",), RIGHT: ("right",), "around": ("left", "right")}, ())
-    if not sides and verb == "look":
-        raise TeleopError("The G1 has no neck: it looks left, right or around, by twisting its waist.")
-    angle_rad, sides = clause.amount(RADIANS) or math.radians(45), sides or ("left", "right")
-    if angle_rad > MOST_TWIST_RAD + 1e-9:
-        raise TeleopError(f"It twists by up to {math.degrees(MOST_TWIST_RAD):.0f}°.")
-    move_s, hold_s = 1.2 * clause.slowness, clause.seconds(0.6)
-    signs = [1 if side == "left" else -1 for side in sides]
-    actions = [
-        part for sign in signs for part in (Bend(0, sign * angle_rad, move_s), Stand(hold_s), Bend(0, 0, move_s))
-    ]
-    return Step(f"twist {' and '.join(sides)} {math.degrees(angle_rad):.0f}°", actions)
+    sides, move_s = clause.choose(_SIDES, ("left", "right")), 1.2 * clause.slowness
+    hold, back = Stand(clause.seconds(0.6)), Bend(0, 0, move_s)
+    actions = [action for side in sides for action in (Bend(0, _SIGN[side] * _TWIST_RAD, move_s), hold, back)]
+    return Step(f"twist {' and '.join(sides)}", actions)
 
 
 def lean(clause: Clause) -> Step:
-    verb = clause.need("lean|sway|shift (?:your )?weight")[0]
+    verb = clause.need("lean|sway|tilt|bend")[0]
     way = clause.choose({"forward": "forward", "back|backward": "backward", LEFT: "left", RIGHT: "right"}, "")
     if not way and verb != "sway":
         raise TeleopError("Say forward, backward, left or right.")
     size = 0.6 if clause.take(LITTLE) else 1.0
-    leans_m = {"forward": (0.09, 0), "backward": (-0.06, 0), "left": (0, 0.09), "right": (0, -0.09)}
+    leans_rad = {"forward": (0.4, 0), "backward": (-0.25, 0), "left": (0, 0.35), "right": (0, -0.35)}
     ways, move_s, hold_s = [way] if way else ["left", "right"], 1.1 * clause.slowness, clause.seconds(0.5)
     actions: list[Action] = []
-    for forward_m, left_m in map(leans_m.__getitem__, ways):
-        actions += [Lean(size * forward_m, size * left_m, move_s), Stand(hold_s), Lean(0, 0, move_s)]
+    for bow_rad, tilt_rad in map(leans_rad.__getitem__, ways):
+        actions += [Bend(size * bow_rad, 0, move_s, size * tilt_rad), Stand(hold_s), Bend(0, 0, move_s)]
     return Step(f"lean {' and '.join(ways)}", actions)
 
 
@@ -97,7 +101,7 @@ def lift_foot(clause: Clause) -> Step:
         clause.take("up|off the (?:ground|floor)")
     side = opposite(side or "left") if standing else side or "right"
     seconds = clause.seconds(1.5 * clause.slowness)
-    return Step(f"lift the {side} foot for {seconds:g} s", [LiftFoot(side, seconds + 2)])
+    return Step(f"lift the {side} foot for {seconds:g} s", [LiftFoot(side, seconds + 2, 0.22)])
 
 
 def kick(clause: Clause) -> Step:

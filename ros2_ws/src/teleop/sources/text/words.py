@@ -10,7 +10,7 @@ _DIGIT, _TEN = "|".join(_UNITS[1:]), "|".join(_TENS)
 _BELOW_100 = rf"(?:{_TEN})(?: (?:{_DIGIT}))?|{'|'.join(_TEENS + _UNITS)}"
 _SPELT = re.compile(rf"\b(?:(?:(?:a|{_DIGIT}) )?hundred(?: (?:and )?(?:{_BELOW_100}))?|{_BELOW_100})\b")
 _VERBS = """
-advance applaud balance bend bow box clap come crouch do drop duck extend face go greet hold kick lean lift look lower
+advance applaud balance bend bow clap come crouch do drop duck extend face go greet hold kick lean lift look lower
 make march move pace pause perform pivot point punch put raise reach relax rest retreat rise rotate salute shake shuffle
 sidestep spin spread squat stand stay step stop straighten strafe stretch stride stroll sway take throw turn twirl twist
 wait walk wave
