@@ -217,3 +217,14 @@ policy:
     type: text
     default: 320x240
     description: The size of the pictures that the policy is sent, as in its dataset.
+scripted:
+  attempts:
+    type: integer
+    default: 1
+    bounds: [1, 1000000]
+    description: How many layouts to try.
+  results:
+    type: path
+    default: ""
+    output: true
+    description: Write the outcome of each attempt to this JSON file.

@@ -1,5 +1,6 @@
 """The MuJoCo G1: the URDF with motors, capsule collision shapes, cameras and a floor added."""
 
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -34,6 +35,8 @@ _LIMB_CAPSULES: dict[str, _Capsule] = {
     "forearm": ("elbow_link", (-0.01, 0, -0.01), (0.19, 0, -0.01), 0.035),
     "hand": ("wrist_yaw_link", (0.06, 0, 0), (0.15, -0.02, 0), 0.035),
 }
+_HAND_EDGES_M = np.array([[(0.06, 0.002, z), (0.155, -0.028, z)] for z in (-0.028, 0.028)])
+_HAND_EDGE_RADIUS_M = 0.016
 # Neighbours whose capsules overlap though the real parts do not.
 _NEVER_COLLIDE = (
     ("pelvis", "{}_hip_roll_link"),
@@ -71,6 +74,16 @@ def build_model(*, meshes: bool = False) -> mujoco.MjModel:
     return build_spec(meshes=meshes).compile()
 
 
+def flatten_hands(spec: mujoco.MjSpec) -> None:
+    """Gives each rubber hand two edges in place of its one capsule, which would roll on whatever it held."""
+    for side, sign in zip(SIDES, (1, -1), strict=True):
+        spec.delete(spec.geom(f"{side}_hand"))
+        for edge, ends_m in enumerate(_HAND_EDGES_M):
+            _add_capsule(
+                spec, f"{side}_hand{edge}", f"{side}_wrist_yaw_link", ends_m * (1, sign, 1), _HAND_EDGE_RADIUS_M
+            )
+
+
 def robot_indices(model: mujoco.MjModel) -> tuple[Array, Array]:
     """Where in qpos the pelvis and the 29 joints are, and the Dex3's fingers if it has them."""
     address = {model.joint(joint).name: at for joint, at in enumerate(model.jnt_qposadr)}
@@ -100,18 +113,20 @@ def _add_motors(spec: mujoco.MjSpec) -> None:
         motor.set_to_position(kp=g1.KP_NM_RAD[index], kv=g1.KD_NM_S_RAD[index])
 
 
-def _add_collision_shapes(spec: mujoco.MjSpec) -> None:
-    def add(name: str, link: str, ends_m: np.ndarray, radius_m: float) -> mujoco.MjsGeom:
-        return spec.body(link).add_geom(
-            name=name,
-            type=mujoco.mjtGeom.mjGEOM_CAPSULE,
-            fromto=ends_m.ravel(),
-            size=[radius_m, 0, 0],
-            group=COLLISION_GROUP,
-            condim=1,
-            density=0,
-        )
+def _add_capsule(spec: mujoco.MjSpec, name: str, link: str, ends_m: Array, radius_m: float) -> mujoco.MjsGeom:
+    return spec.body(link).add_geom(
+        name=name,
+        type=mujoco.mjtGeom.mjGEOM_CAPSULE,
+        fromto=ends_m.ravel(),
+        size=[radius_m, 0, 0],
+        group=COLLISION_GROUP,
+        condim=1,
+        density=0,
+    )
 
+
+def _add_collision_shapes(spec: mujoco.MjSpec) -> None:
+    add = partial(_add_capsule, spec)
     for name, (link, start, end, radius_m) in _TRUNK_CAPSULES.items():
         add(name, link, np.array([start, end]), radius_m)
     for side, sign, foot in zip(("left", "right"), (1, -1), g1.FOOT_LINKS, strict=True):

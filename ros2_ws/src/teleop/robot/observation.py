@@ -48,7 +48,3 @@ def parse_size(text: str) -> tuple[int, int]:
     if not all(16 <= side <= _LONGEST_SIDE and side % 2 == 0 for side in size):
         raise TeleopError(f"A size is like 640x480, with even sides from 16 to {_LONGEST_SIDE}, not {text!r}.")
     return size
-
-
-def parse_cameras(text: str) -> tuple[str, ...]:
-    return tuple(name for name in text.replace(",", " ").split() if name != "none")

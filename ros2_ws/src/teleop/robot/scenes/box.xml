@@ -29,7 +29,7 @@
     <body name="box" pos="1.52 0 0.8">
       <freejoint/>
       <!-- Rubber on cardboard. A palm also resists twisting, as a patch some centimetres wide does. -->
-      <geom size="0.11 0.14 0.12" mass="1" rgba="0.76 0.56 0.33 1" priority="1" condim="4" friction="0.8 0.02"/>
+      <geom size="0.11 0.14 0.12" mass="1" rgba="0.76 0.56 0.33 1" priority="1" condim="4" friction="0.8 0.005" solimp="0.98 0.99 0.001"/>
       <geom class="print" size="0.111 0.025 0.121" rgba="0.55 0.36 0.18 1"/>
     </body>
 

@@ -11,7 +11,7 @@ from teleop.robot.scenes.scene import PREFIX, Goal
 
 CARRY_S = 0.3  # a shorter touch in the air is a knock
 REST_S, REST_M_S, REST_RAD_S = 0.5, 0.02, 0.2
-SLIDE_M = 0.1  # the most that it may move sideways once the hands no longer carry it
+SLIDE_M = 0.1  # the most that it may move sideways after it has left the hands
 CARRIED_SHARE = 0.5  # of the way from its start
 _OTHER, _OWN, _LEFT, _RIGHT, _BODY = range(5)
 
@@ -28,19 +28,22 @@ class Judge:
         self.restart()
 
     def restart(self) -> None:
-        self.carrying = self.done = False
+        self.carrying = self.done = self._in_hand = False
         self._start_m = self._last_m = self._data.xipos[self._body].copy()
         self._carried_m = np.zeros(2)  # its travel while it was carried
-        self._released_m: Array | None = None  # where it was last carried, unless it has since fallen or slid
+        self._released_m: Array | None = None  # where it left the hands, unless it has since fallen or slid
         self._unheld_s = self._restless_s = self._data.time
 
     def update(self) -> None:
         now_s, centre_m, touching = self._data.time, self._data.xipos[self._body].copy(), self._touching()
-        if _OTHER in touching or len(touching & {_LEFT, _RIGHT}) < (1 if self.carrying else self._goal.hands):
+        hands = len(touching & {_LEFT, _RIGHT})
+        if _OTHER in touching or hands < (1 if self.carrying else self._goal.hands):
             self._unheld_s = now_s
         self.carrying = now_s - self._unheld_s >= CARRY_S
         if self.carrying:
             self._carried_m += (centre_m - self._last_m)[:2]
+        self._in_hand = self.carrying or (self._in_hand and hands >= self._goal.hands)  # also as it is set down
+        if self._in_hand:
             self._released_m = centre_m
         elif self._released_m is not None and self._has_strayed(centre_m - self._released_m):
             self._released_m = None
@@ -70,7 +73,7 @@ def _parts(model: mujoco.MjModel, body: int) -> Array:
     parts = np.full(model.nbody, _OTHER)
     parts[body], parts[model.body("pelvis").id] = _OWN, _BODY
     for side, hand in zip(SIDES, (_LEFT, _RIGHT), strict=True):
-        parts[model.body(f"{side}_wrist_yaw_link").id] = hand
+        parts[model.body(f"{side}_elbow_link").id] = hand  # the forearm helps to hold a box
     for child, parent in enumerate(model.body_parentid):  # parents come first
         parts[child] = parts[child] or parts[parent]
     return parts[model.geom_bodyid]

@@ -47,7 +47,9 @@ class Scene:
     def add_to(self, robot: mujoco.MjSpec) -> mujoco.MjSpec:
         """Add it last, so that the robot's joints, motors and sensors keep their places."""
         spec = self._spec.copy()
-        spec.option = robot.option  # the policy needs the physics that it was trained in
+        # With MuJoCo's default friction a held object creeps out of any grip.
+        robot.option.cone, robot.option.impratio = mujoco.mjtCone.mjCONE_ELLIPTIC, 10
+        spec.option = robot.option  # the file's own could topple the robot
         for key in list(spec.keys):
             spec.delete(key)
         for start in self.starts:

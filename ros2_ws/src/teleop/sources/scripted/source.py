@@ -1,0 +1,97 @@
+"""The scripted person as a source: attempt after attempt, with a reset between."""
+
+import json
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from teleop.control.episodes import AnyRequest, EpisodeRequest
+from teleop.control.modes import Request
+from teleop.robot.scenes.scene import Scene
+from teleop.robot.scenes.state import SceneState
+from teleop.sources.clip import RATE_HZ
+from teleop.sources.protocol import Stack
+from teleop.sources.scripted.attempt import Attempt, Outcome, tally
+from teleop.sources.scripted.sight import Sight
+
+_ASK_EVERY_S = 0.5
+
+
+class _Ended(Exception):
+    """The launch has."""
+
+
+class ScriptedSource:
+    """`scenes` gives the scene's state if a new one has come. If `recorded`, each success is kept as an episode."""
+
+    def __init__(
+        self, task: str, attempts: int, scenes: Callable[[], SceneState | None], results: Path | None, *, recorded: bool
+    ) -> None:
+        self._task, self._attempts, self._scenes = task, attempts, scenes
+        self._results, self._recorded = results, recorded
+        self._sight, self._scene = Sight(Scene(task)), SceneState()
+        self._attempt: Attempt | None = None
+        self._due_s = self._robot_s = self._asked_s = 0.0
+
+    def run(self, stack: Stack) -> None:
+        self._stack, outcomes = stack, list[Outcome]()
+        try:
+            self._until(lambda: self._scene.layout > 0 and (not self._recorded or stack.episodes.phase == "idle"))
+            while len(outcomes) < self._attempts:
+                layout = self._scene.layout
+                if outcome := self._try():
+                    outcomes.append(outcome)
+                    stack.say(f"Episode {len(outcomes)} of {self._attempts}: {outcome}.")
+                if self._recorded:
+                    verdict = EpisodeRequest.KEEP if outcome and outcome.success else EpisodeRequest.DISCARD
+                    self._ask_once(verdict, lambda: not stack.episodes.under_way)
+                if len(outcomes) < self._attempts and self._scene.layout == layout:
+                    self._ask_once(Request.RESET, lambda old=layout: self._scene.layout != old)  # type: ignore[misc]
+        except _Ended:
+            pass
+        if self._results:
+            self._results.write_text(json.dumps(tally(self._task, outcomes), indent=2) + "\n")
+
+    def _try(self) -> Outcome | None:
+        """None if somebody resets the scene first."""
+        stack, layout = self._stack, self._scene.layout
+        self._attempt = attempt = Attempt(self._task, self._sight, self._scene)
+        if self._recorded:
+            self._ask_once(EpisodeRequest.START, lambda: stack.episodes.under_way)
+        while self._scene.layout == layout:
+            if outcome := attempt.outcome(self._scene):
+                return outcome
+            self._engage()
+            self._step(acting=True)
+        return None
+
+    def _engage(self) -> None:
+        """Never after a halt that a person or the bridge asked for."""
+        status = self._stack.status
+        waiting = status.mode in ("standing", "paused") and status.reason not in ("asked", "bridge")
+        if waiting and status.calibrated and self._robot_s - self._asked_s > _ASK_EVERY_S:
+            self._asked_s = self._robot_s
+            self._stack.request(Request.ENGAGE)
+
+    def _ask_once(self, request: AnyRequest, answered: Callable[[], bool]) -> None:
+        self._stack.request(request)
+        self._until(answered)
+
+    def _until(self, condition: Callable[[], bool]) -> None:
+        while not condition():
+            self._step(acting=False)
+
+    def _step(self, *, acting: bool) -> None:
+        stack = self._stack
+        if not stack.running:
+            raise _Ended
+        self._due_s = max(self._due_s + 1 / RATE_HZ, time.monotonic())
+        time.sleep(max(0.0, self._due_s - time.monotonic()))
+        if scene := self._scenes():
+            self._scene = scene
+            self._sight.watch(scene)
+        before_s, self._robot_s = self._robot_s, stack.robot_time_s()
+        if self._attempt and self._robot_s > before_s:
+            sample = self._attempt.sample(self._robot_s - before_s, engaged=acting and stack.status.mode == "engaged")
+            sample.capture_s, sample.motion_s = time.monotonic(), self._robot_s
+            stack.send(sample)
