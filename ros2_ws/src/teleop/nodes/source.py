@@ -7,11 +7,13 @@ from pathlib import Path
 from sensor_msgs.msg import CompressedImage
 
 from teleop.control import topics
+from teleop.control.episodes import AnyRequest, EpisodeStatus
 from teleop.control.model_file import RATE_HZ
 from teleop.control.modes import Status
 from teleop.human.sample import Sample
 from teleop.nodes.base import StackNode, newest
 from teleop.nodes.clip_check import SOURCE_READY, ClipCheck
+from teleop.nodes.episode_remote import EpisodeRemote
 from teleop.sources.protocol import Source
 
 
@@ -26,9 +28,9 @@ class SourceNode(StackNode):
         self._pictures: dict[str, tuple[bytes, float] | None] = {}
         self._publish, self._states = self.writer(topics.OPERATOR), self.reader(topics.STATE)
         self.offer_requests()
+        self._remote = EpisodeRemote(self)
         self.on_status(lambda status: setattr(self, "status", status))
-        if self.setting("robot") != "sim":
-            self.say(SOURCE_READY)
+        self.say(SOURCE_READY)
 
     def make_source(self) -> Source:
         raise NotImplementedError
@@ -39,6 +41,13 @@ class SourceNode(StackNode):
 
     def send(self, sample: Sample) -> None:
         self._publish(sample)
+
+    def request(self, request: AnyRequest) -> None:
+        self._remote.request(request)
+
+    @property
+    def episodes(self) -> EpisodeStatus:
+        return self._remote.status
 
     def robot_time_s(self) -> float:
         state = self._states.take()
@@ -107,4 +116,4 @@ class HeadsetSourceNode(SourceNode):
             return xrobotoolkit_source(self.setting("service"), self.setting("subject"))
         from teleop.sources.webxr import WebXrSource
 
-        return WebXrSource(self.setting("host"), self.setting("port"))
+        return WebXrSource(self.setting("host"), self.setting("port"), self.setting("cameras").split())

@@ -24,6 +24,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 from teleop.errors import FAILURE_PREFIX, TeleopError
 from teleop.nodes import hardware
 from teleop.nodes.arguments import Argument, Value, declared, refuse_misspelt
+from teleop.nodes.cameras import camera_settings, relayed_sources, users_environment
 from teleop.nodes.clip_check import SOURCE_READY
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
 from teleop.paths import default_model
@@ -33,9 +34,14 @@ _LAST_EXIT_S = 10.0  # after the bridge's, on hardware
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
 
-def describe_stack(source: str, arguments: Sequence[Argument], views: str = "") -> LaunchDescription:
-    """`source` is the MODULE:CLASS of a SourceNode, `arguments` its own, and `views` the cameras that it shows."""
-    run = _Run(source, [*arguments, *declared("stack")], views)
+def describe_stack(
+    source: str, arguments: Sequence[Argument], views: str = "", *, source_first: bool = False
+) -> LaunchDescription:
+    """`source` is the MODULE:CLASS of a SourceNode, `arguments` its own, and `views` the cameras that it shows.
+
+    With `source_first`, for a source that is slow to make, even a simulated robot waits for it.
+    """
+    run = _Run(source, [*arguments, *declared("stack")], views, source_first)
     return LaunchDescription([*map(_declare, run.arguments), OpaqueFunction(function=run.start)])
 
 
@@ -48,7 +54,8 @@ def _declare(argument: Argument) -> DeclareLaunchArgument:
 class _Run:
     """Starts the nodes, shows what they say, and ends them all when one ends."""
 
-    def __init__(self, source: str, arguments: list[Argument], views: str) -> None:
+    def __init__(self, source: str, arguments: list[Argument], views: str, source_first: bool) -> None:
+        self._source_first = source_first
         self.arguments, self._source, self._views = arguments, source, views
         self._alive: dict[Action, str] = {}
         self._held_back: dict[Action, str] = {}
@@ -63,6 +70,7 @@ class _Run:
             settings = {each.name: each.parse(context.launch_configurations[each.name]) for each in self.arguments}
             domain, self._claim = claim_domain()
             settings |= hardware.scene_settings(settings)
+            settings |= camera_settings(settings)
             settings |= hardware.link_settings(settings, domain)
         except TeleopError as error:
             self._fail(str(error))
@@ -70,7 +78,7 @@ class _Run:
         if domain != wanted_domain():
             print(f"Another launch has ROS domain {wanted_domain()}; this one uses ROS_DOMAIN_ID={domain}.", flush=True)
         views = dict.fromkeys(f"{self._views} {settings['draw']}".replace(",", " ").split())
-        drawn = [view for view in views if view != "head" or not settings["camera"]]
+        drawn = [view for view in views if view not in relayed_sources(settings["relayed"])]
         settings |= {"run_key": float(secrets.randbits(52)), "views": " ".join(drawn)}
         settings["model"] = settings["model"] or str(default_model())
         environment = {"ROS_DOMAIN_ID": str(domain), **_ONE_THREAD}
@@ -78,10 +86,12 @@ class _Run:
             environment |= loopback_environment()
         self._hardware = settings["robot"] != "sim"
         environment |= hardware.ENVIRONMENT if self._hardware else {}
+        settings |= {"users_environment": users_environment(environment), "source_kind": self._source}
         self._alive = {_node(kind, settings, environment): name for name, kind in self._nodes(settings).items()}
         if settings["robot"] == "hil":
             self._alive[hardware.simulated_g1(settings, environment)] = "hil"
-        if self._hardware:  # nothing can be armed beside a source that is still checking its clip, or has refused it
+        # Nothing can be armed beside a source that is still checking its clip, or has refused it.
+        if self._hardware or self._source_first:
             self._held_back = {node: self._alive.pop(node) for node in list(self._alive)[1:]}
         return [
             RegisterEventHandler(OnProcessIO(on_stdout=self._show, on_stderr=self._show)),
@@ -95,8 +105,10 @@ class _Run:
             names.append("console")
         if settings["views"] or settings["save_video"]:
             names.append("camera")
-        if settings["camera"]:
+        if settings["relayed"]:
             names.append("relay")
+        if settings["episodes"]:
+            names.append("episodes")
         if settings.get("record"):
             names.append("recorder")
         kinds = {"source": self._source} | {name: f"teleop.nodes.{name}:{name.title()}Node" for name in names}

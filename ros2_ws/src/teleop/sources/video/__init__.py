@@ -1,0 +1,1 @@
+"""A person in front of one camera, live or filmed."""

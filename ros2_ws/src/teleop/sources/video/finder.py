@@ -1,0 +1,127 @@
+"""Keeps to one person, whoever else is in the picture."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from teleop.human.formats.geometry import length
+from teleop.record import Array
+from teleop.sources.video.estimator import Estimator
+from teleop.sources.video.landmarks import FACE, HIPS, KNEES, SHOULDERS, TRUNK, Sighting
+
+MOST_PEOPLE = 3
+SMALLEST_SHARE = 0.25  # of the picture's shorter side that the operator, standing, must fill
+NEARER = 1.25  # how much larger another person must look to take over
+_STATURE_M = 1.7
+_SEARCH_EVERY_S, _REVIEW_EVERY_S, _LEARN_EVERY_S = 0.3, 2.0, 0.3
+_JUMP_M, _FASTEST_M_S, _JUMP_IN_SIZE, _GROWTH_A_SECOND = 0.25, 3.0, 0.25, 1.5
+_SAME_COLOUR, _EXPOSURE = 0.3, 0.4  # in the logarithm of brightness
+_RECOGNISED, _CERTAIN = 0.5, 0.65  # shares of the spots that match
+
+
+def _spots() -> Array:
+    """Weights of shoulders, hips and knees that give spots on the trunk and thighs."""
+    down = [
+        np.kron([1 - share, share, 0], [1 - side, side]) for share in (0.2, 0.4, 0.6, 0.8) for side in (0.25, 0.5, 0.75)
+    ]
+    thighs = [np.kron([0, 1 - share, share], side) for share in (0.2, 0.45) for side in np.eye(2)]
+    return np.array(down + thighs)
+
+
+_SPOTS = _spots()
+
+
+class Finder:
+    """The operator is the nearest person at first. From then on they are known by their place and their clothes."""
+
+    def __init__(self, estimator: Estimator) -> None:
+        self.person = 0  # counts operators
+        self._estimator = estimator
+        self._last: Sighting | None = None
+        self._clothes = deque[Array](maxlen=60)
+        self._seen_s = self._searched_s = self._learnt_s = -math.inf
+
+    def find(self, time_s: float, picture: Array, *, may_change: bool = False) -> tuple[Sighting | None, float]:
+        """The operator, and the background's motion. With `may_change`, the nearest person takes over."""
+        found, moved = self._estimator.look(picture)
+        if found is None:
+            return None, moved
+        known = self._is_operator(found, time_s, picture)
+        wait_s = _SEARCH_EVERY_S if not known else _REVIEW_EVERY_S if may_change else math.inf
+        if time_s - self._searched_s >= wait_s and wait_s < math.inf:
+            self._searched_s = time_s
+            found = self._choose(found, time_s, picture, may_change or self._last is None)
+        elif not known:
+            found = None
+        if found is not None:
+            self._remember(found, time_s, picture)
+        return found, moved
+
+    def _choose(self, first: Sighting, time_s: float, picture: Array, may_change: bool) -> Sighting | None:
+        """MediaPipe finds one face at a time, so cover each and look again."""
+        people = [first]
+        while len(people) < MOST_PEOPLE and (another := self._look_past(people, picture)):
+            if not all(_apart(another, each) for each in people):
+                break
+            people.append(another)
+        chosen = next((each for each in people if self._is_operator(each, time_s, picture)), None)
+        nearest = max(people, key=lambda each: each.px_per_m)
+        near_enough = nearest.px_per_m * _STATURE_M > SMALLEST_SHARE * min(nearest.size_px)
+        gone = chosen is None and time_s - self._seen_s > _REVIEW_EVERY_S
+        if may_change and near_enough and (gone or (chosen and nearest.px_per_m > NEARER * chosen.px_per_m)):
+            chosen, self.person = nearest, self.person + 1
+            self._clothes.clear()
+        if chosen is not None:  # so that MediaPipe follows this one
+            self._look_past([each for each in people if each is not chosen], picture)
+        return chosen
+
+    def _look_past(self, people: list[Sighting], picture: Array) -> Sighting | None:
+        picture = picture.copy()
+        for each in people:
+            head_px, margin_px = each.pixels[FACE + SHOULDERS], 0.15 * each.px_per_m
+            (left, top), (right, bottom) = np.maximum([head_px.min(0) - margin_px, head_px.max(0) + margin_px], 0)
+            picture[int(top) : int(bottom), int(left) : int(right)] = 127
+        self._estimator.forget()
+        return self._estimator.look(picture, again=True)[0]
+
+    def _is_operator(self, found: Sighting, time_s: float, picture: Array) -> bool:
+        if self._last is None:
+            return False
+        since_s = time_s - self._seen_s
+        near = _distance_m(found, self._last) < _JUMP_M + _FASTEST_M_S * since_s
+        as_large = abs(math.log(found.px_per_m / self._last.px_per_m)) < _JUMP_IN_SIZE + _GROWTH_A_SECOND * since_s
+        return near and as_large and self._likeness(_colours(found, picture)) >= _RECOGNISED
+
+    def _likeness(self, colours: Array) -> float:
+        """The share of spots that have had such a colour lately."""
+        gaps = np.array(self._clothes) - colours
+        gaps -= np.clip(gaps.mean(-1, keepdims=True), -_EXPOSURE, _EXPOSURE)
+        matches = (np.linalg.norm(gaps, axis=-1) < _SAME_COLOUR).any(0)[np.isfinite(gaps[..., 0]).any(0)]
+        return float(matches.mean()) if len(matches) else 0.0
+
+    def _remember(self, found: Sighting, time_s: float, picture: Array) -> None:
+        self._last, self._seen_s = found, time_s
+        if not self._clothes or time_s - self._learnt_s > _LEARN_EVERY_S:
+            colours = _colours(found, picture)
+            if not self._clothes or self._likeness(colours) >= _CERTAIN:
+                self._clothes.append(colours)
+                self._learnt_s = time_s
+
+
+def _distance_m(a: Sighting, b: Sighting) -> float:
+    return float(np.linalg.norm((a.pixels[TRUNK] - b.pixels[TRUNK]).mean(0)) / b.px_per_m)
+
+
+def _apart(a: Sighting, b: Sighting) -> bool:
+    """A person whose face is covered may be found a second time, or a false one in their limbs."""
+    return _distance_m(a, b) > _JUMP_M and length(b.pixels - a.pixels[FACE].mean(0)).min() > _JUMP_M * b.px_per_m
+
+
+def _colours(found: Sighting, picture: Array) -> Array:
+    """NaN for a spot outside the picture."""
+    spots_px = (_SPOTS @ found.pixels[TRUNK[:2] + HIPS + KNEES]).astype(int)
+    shown = ((spots_px >= 0) & (spots_px < found.size_px)).all(1)
+    colours = np.full((len(_SPOTS), 3), np.nan)
+    colours[shown] = np.log(picture[spots_px[shown, 1], spots_px[shown, 0]] + 30.0)
+    return colours
