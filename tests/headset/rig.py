@@ -10,6 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
+from teleop.control.episodes import EpisodeStatus
 from teleop.control.modes import Status
 from teleop.sources.webxr import WebXrSource
 
@@ -36,6 +37,7 @@ class FakeStack:
     def __init__(self):
         self.running = True
         self.status = Status("standing", "Hold a T-pose.")
+        self.episodes = EpisodeStatus()
         self.samples, self.requests, self.lines = [], [], []
         self.send, self.request, self.say = self.samples.append, self.requests.append, self.lines.append
         self.views, self.frozen_s = {}, None
@@ -50,8 +52,8 @@ class FakeStack:
         return until(lambda: next(filter(condition, self.samples[start:]), None))
 
     @contextlib.contextmanager
-    def serving(self, port=0):
-        thread = threading.Thread(target=WebXrSource("127.0.0.1", port).run, args=(self,))
+    def serving(self, port=0, cameras=()):
+        thread = threading.Thread(target=WebXrSource("127.0.0.1", port, cameras).run, args=(self,))
         thread.start()
         try:
             self.code = until(lambda: re.search(r"pairing code (\d{6})", "\n".join(self.lines)), 60)[1]

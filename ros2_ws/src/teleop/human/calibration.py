@@ -15,6 +15,7 @@ FLOOR_ERROR_LIMIT_M = 0.3  # past this the operator is seated or crouching, or t
 SPAN_PER_HEAD_HEIGHT = 0.9  # wrist to wrist; on average they are about 0.80 and 0.89 of stature
 ANKLE_PER_HEAD_HEIGHT = 0.045
 SPAN_TOLERANCE = 0.025
+SAME_HEIGHT_M, TALLER_M = 0.03, 0.06
 _STILL_M = 0.04
 _HAND_TILT_LIMIT_RAD = 0.8
 _NO_TURN = np.array([[1.0, 0, 0, 0]] * 2)
@@ -52,6 +53,29 @@ class TPoseWatcher:
             return None
         self._done = True
         return measure(np.mean([held.points_m for held in self._held], axis=0), sample.turns_wxyz, sample.seen)
+
+
+class Recall:
+    """Gives an earlier launch's calibration back once the operator has stood at its height, which tells most people,
+    and a floor that has moved, apart. Somebody taller never gets it, even on bending down later."""
+
+    def __init__(self, calibration: Calibration | None) -> None:
+        self._calibration = calibration
+        self._seen, self._since_s = "", 0.0
+
+    def update(self, sample: Sample) -> Calibration | None:
+        calibration = self._calibration
+        if calibration is None:
+            return None
+        above_m = sample.points_m[HEAD, 2] - calibration.floor_m - calibration.head_height_m
+        seen = "same" if abs(above_m) <= SAME_HEIGHT_M else "taller" if above_m > TALLER_M else ""
+        seen = seen if sample.present and sample.seen[HEAD] else ""
+        if seen != self._seen or sample.motion_s < self._since_s:
+            self._seen, self._since_s = seen, sample.motion_s
+        if not seen or sample.motion_s - self._since_s < HOLD_S:
+            return None
+        self._calibration = None
+        return calibration if seen == "same" else None
 
 
 def measure(points_m: Array, turns_wxyz: Array, seen: Array) -> Calibration:

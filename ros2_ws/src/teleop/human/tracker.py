@@ -7,7 +7,7 @@ import numpy as np
 
 from teleop import rotations as rot
 from teleop.compiled import compiled
-from teleop.human.calibration import Calibration, TPoseWatcher
+from teleop.human.calibration import Calibration, Recall, TPoseWatcher
 from teleop.human.descriptor import describe_into, forget, new_trail
 from teleop.human.descriptor_layout import DESCRIPTOR, Descriptor, Problem
 from teleop.human.dropouts import Dropouts, hide_dead_trackers, hide_unsound_body
@@ -46,7 +46,9 @@ _MEMORY, _SAMPLE = _Memory.dtype(), Sample.dtype()
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, saved: Calibration | None = None) -> None:
+        """`saved` is offered to the first operator only, and only until a T-pose is held."""
+        self.operators, self._recall = 0, Recall(saved)
         self._memory = _Memory(capture_s=-math.inf, motion_s=-math.inf, uncalibrated=Problem.UNCALIBRATED)
         self._watcher, self._person = TPoseWatcher(), 0.0
         self._use(None)
@@ -56,7 +58,8 @@ class Tracker:
         data, memory = sample.data.copy(), self._memory.data
         if not _accept(memory, data, now_s, following):
             return None
-        if sample.person != self._person:
+        if sample.person != self._person or not self.operators:
+            self.operators += 1
             self._person, self._memory.uncalibrated = sample.person, Problem.UNCALIBRATED
             self._use(None)
         if not following:
@@ -70,8 +73,10 @@ class Tracker:
             if sample.head_height_m != self._memory.head_height_m:
                 self._use(Calibration(sample.head_height_m))
         elif (measured := self._watcher.update(sample)) is not None:
-            self._memory.uncalibrated = Problem.ODD_SIZE
+            self._memory.uncalibrated, self._recall = Problem.ODD_SIZE, Recall(None)
             self._use(measured if measured.plausible else None)  # a failed T-pose must not leave another's measures
+        elif self.operators == 1 and sample.live and (recalled := self._recall.update(sample)) is not None:
+            self._use(recalled)
 
     def _use(self, calibration: Calibration | None) -> None:
         self.calibration, memory = calibration, self._memory

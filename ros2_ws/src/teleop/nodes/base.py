@@ -26,7 +26,7 @@ from teleop.control.topics import Envelope, R, Topic
 from teleop.errors import FAILURE_PREFIX, TeleopError
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
-_REQUESTS = QoSProfile(depth=32)
+REQUESTS = QoSProfile(depth=32)
 
 
 def newest(depth: int = 1) -> QoSProfile:
@@ -75,7 +75,7 @@ class StackNode(Node):
 
     def offer_requests(self) -> None:
         """Call at start-up in a node that will `request`, so that the others have found it by then."""
-        self._request_publisher = self.create_publisher(String, topics.REQUEST, _REQUESTS)
+        self._request_publisher = self.create_publisher(String, topics.REQUEST, REQUESTS)
 
     def on_request(self, callback: Callable[[Request], None]) -> None:
         known = {request.value: request for request in Request}
@@ -84,7 +84,7 @@ class StackNode(Node):
             if message.data in known:
                 callback(known[message.data])
 
-        self.create_subscription(String, topics.REQUEST, receive, _REQUESTS)
+        self.create_subscription(String, topics.REQUEST, receive, REQUESTS)
 
     def status_writer(self) -> Callable[[Status], None]:
         publish = self.create_publisher(String, topics.STATUS, LATCHED).publish
@@ -123,7 +123,7 @@ class Reader(Generic[R]):
         self.sent_s = 0.0  # of the last record accepted
         self._node, self._topic, self._callback, self._backlog = node, topic, callback, backlog
         self._writer: float | None = None
-        group = None if callback else _Polled()
+        group = None if callback else Polled()
         self.subscription = node.create_subscription(
             Float64MultiArray, topic.name, self._receive, newest(backlog), raw=True, callback_group=group
         )
@@ -162,7 +162,9 @@ class Reader(Generic[R]):
         return None
 
 
-class _Polled(ReentrantCallbackGroup):
+class Polled(ReentrantCallbackGroup):
+    """For a subscription that never wakes its node."""
+
     def can_execute(self, entity: CallbackGroup) -> bool:
         return False
 

@@ -30,7 +30,7 @@ class RecorderNode(StackNode):
         self._bag = BagWriter(Path(self.setting("record")), model_sha256, self.setting("robot"))
         self._heard: Heard = []
         self._recording = True
-        self._taps = [_Tap(self, topic, self._heard) for topic in CONTROL_TOPICS]
+        self._taps = [Tap(self, topic, self._heard) for topic in CONTROL_TOPICS]
         self.on_request(lambda request: self._hear_text(topics.REQUEST, request.value))
         self.on_status(lambda status: self._hear_text(topics.STATUS, json.dumps(asdict(status))))
         self.create_timer(_PERIOD_S, self._write)
@@ -56,7 +56,7 @@ class RecorderNode(StackNode):
             self._bag.discard()  # the launch never got going, and its next try should find the folder free
 
 
-class _Tap(Reader[R]):
+class Tap(Reader[R]):
     """Keeps the bytes of what the stack's own readers accept."""
 
     def __init__(self, node: StackNode, topic: Topic[R], heard: Heard) -> None:

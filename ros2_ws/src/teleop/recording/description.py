@@ -39,3 +39,8 @@ def layout_of(topic: topics.Topic) -> Layout:
     """As this release sends it."""
     envelope: Layout = dict.fromkeys(topics.Envelope._fields, ())
     return envelope | {name: field.shape for name, field in topic.record.fields.items()}
+
+
+def todays_layouts(*, scene: bool = False) -> dict[str, Layout]:
+    layouts = {topic.name: layout_of(topic) for topic in CONTROL_TOPICS}
+    return layouts | ({topics.SCENE.name: layout_of(topics.SCENE)} if scene else {})

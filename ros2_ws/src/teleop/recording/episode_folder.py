@@ -3,6 +3,8 @@
 import fcntl
 import os
 import re
+import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +16,7 @@ from teleop.recording.episode_reader import Episode, is_being_written
 
 TRASH = "trash"
 _NAME = re.compile(r"episode_([0-9]{1,18})")
+_COARSE_NS = 10**8
 _COUNTER = ".next_episode"  # so that no number returns after the trash has been emptied
 
 
@@ -24,15 +27,44 @@ class Listing(NamedTuple):
 
 def list_episodes(folder: Path) -> Listing:
     """Writes nothing. An episode whose writer died is counted from its messages, and given as interrupted."""
-    if not folder.is_dir():
-        raise TeleopError(f"There is no folder {folder}. Name one that episodes:= wrote.")
-    listing = Listing([], [])
-    for path in [folder] if (folder / INFO_NAME).exists() else episode_paths(folder):
-        try:
-            listing.episodes.append((path, read_info(path)))
-        except TeleopError as error:
-            listing.problems.append(str(error))
-    return listing
+    return Catalogue(folder).listing()
+
+
+class Catalogue:
+    """A folder's listing, cheap enough to ask for several times a second: a finished episode is read once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._known: dict[Path, EpisodeInfo | str] = {}
+        self._listing, self._changed_ns, self._unsettled = Listing([], []), 0, list[Path]()
+
+    def listing(self) -> Listing:
+        """The same object for as long as nothing changes."""
+        if not self.folder.is_dir():
+            raise TeleopError(f"There is no folder {self.folder}. Name one that episodes:= wrote.")
+        known, changed_ns = self._known, self.folder.stat().st_mtime_ns
+        if changed_ns != self._changed_ns:
+            # A file system's clock is coarse, so another change may yet get the same time.
+            self._changed_ns = 0 if abs(time.time_ns() - changed_ns) < _COARSE_NS else changed_ns
+            paths = [self.folder] if (self.folder / INFO_NAME).exists() else episode_paths(self.folder)
+            known = {path: known.get(path) or _info_or_problem(path) for path in paths}
+        if changes := {path: _info_or_problem(path) for path in self._unsettled if path in known}:
+            known = known | changes
+        if known != self._known:
+            self._known, self._listing, self._unsettled = known, Listing([], []), []
+            for path, info in known.items():
+                if isinstance(info, str):
+                    self._listing.problems.append(info)
+                else:
+                    self._listing.episodes.append((path, info))
+                self._unsettled += [path] if isinstance(info, str) or info.outcome == "recording" else []
+        return self._listing
+
+    def kept(self) -> int:
+        """As last seen, if the folder has gone."""
+        with suppress(TeleopError, OSError):
+            self.listing()
+        return sum(info.outcome == "kept" for _, info in self._listing.episodes)
 
 
 def episode_paths(folder: Path) -> list[Path]:
@@ -40,21 +72,31 @@ def episode_paths(folder: Path) -> list[Path]:
     return sorted(folder.glob("episode_*/"), key=lambda path: (_number(path), path.name))
 
 
-def read_info(path: Path) -> EpisodeInfo:
+def _info_or_problem(path: Path) -> EpisodeInfo | str:
     try:
-        info = EpisodeInfo.load(path)
-        if info.outcome != "recording" or is_being_written(path):
-            return info
+        live, info = is_being_written(path), EpisodeInfo.load(path)
     except TeleopError as error:
-        raise TeleopError(f"Cannot read the episode {path}: {error}") from error
-    return Episode(path).info
+        return f"Cannot read the episode {path}: {error}"
+    try:
+        return Episode(path).info if info.outcome == "recording" and not live else info
+    except (TeleopError, OSError) as error:
+        return str(error)
 
 
-def recover(folder: Path) -> list[EpisodeInfo]:
-    """Marks the episodes whose writers died, and gives them."""
+def open_folder(folder: Path) -> list[EpisodeInfo]:
+    """Makes it ready for recording. Marks the episodes whose writers died, and gives them."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise TeleopError(f"Cannot record episodes in {folder}: {error.strerror}.") from error
+    if (folder / INFO_NAME).exists():
+        raise TeleopError(f"{folder} is one episode. Record in the folder that holds it.")
     recovered = []
     with _locked(folder):
         for path in episode_paths(folder):
+            with suppress(OSError):
+                path.rmdir()  # only if it is empty: its writer died before the first byte
             with suppress(TeleopError, OSError):  # a listing still finds it
                 if not is_being_written(path) and EpisodeInfo.load(path).outcome == "recording":
                     recovered.append(Episode(path).info)

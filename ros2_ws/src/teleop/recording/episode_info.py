@@ -10,6 +10,7 @@ from teleop.errors import TeleopError
 
 FORMAT_VERSION = 1
 INFO_NAME = "episode.json"
+LONGEST_TASK = 1000
 
 Outcome = Literal["recording", "kept", "interrupted", "discarded"]
 
@@ -36,7 +37,7 @@ class EpisodeInfo(msgspec.Struct, kw_only=True):
     cameras: list[str] = []
     scene: str = ""
     seed: int | None = None
-    success: bool | None = None  # None where no scene judges it
+    success: bool | None = None  # at its end; None where no scene judges it
     seconds: float = 0.0
     ticks: int = 0
     pictures: dict[str, int] = {}
@@ -48,6 +49,11 @@ class EpisodeInfo(msgspec.Struct, kw_only=True):
         gaps = ", ".join(dict.fromkeys(gap.what for gap in self.gaps))
         outcome = "" if self.outcome == "kept" else f"{self.outcome}: {self.reason}".removesuffix(": ")
         return "; ".join(filter(None, (outcome, gaps and f"gaps: {gaps}")))
+
+    @property
+    def verdict(self) -> str:
+        """Whether the task was done."""
+        return {None: "-", True: "yes", False: "no"}[self.success]
 
     def save(self, episode: Path) -> None:
         """All or nothing."""
@@ -73,6 +79,12 @@ class EpisodeInfo(msgspec.Struct, kw_only=True):
             raise TeleopError(f"{INFO_NAME}: {error.strerror}.") from error
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
             raise TeleopError(f"{INFO_NAME}: {error}.") from error
+
+
+def task_sentence(text: str) -> str:
+    if len(text) > LONGEST_TASK:
+        raise TeleopError(f"The task has {len(text)} characters, and the most is {LONGEST_TASK}.")
+    return " ".join(text.split())
 
 
 class _Version(msgspec.Struct):

@@ -35,12 +35,20 @@ class Timeline:
         self._stamps_s = {topics.camera(name): array("d") for name in cameras}
         self._read_state = _picker(layouts, topics.STATE.name, "sent_s", "time_s", "tick")
         self._read_command = _picker(layouts, topics.COMMAND.name, "tick", "mode")
+        self._read_scene = (
+            _picker(layouts, topics.SCENE.name, "seed", "success") if topics.SCENE.name in layouts else None
+        )
+        self._seed_and_success: list[float] = []
+        self.robot_s = -math.inf  # of the newest state
 
     def add(self, topic: str, cdr: Cdr) -> None:
         if topic == topics.STATE.name:
             self._states.extend(self._read_state(cdr))
+            self.robot_s = self._states[-2]
         elif topic == topics.COMMAND.name:
             self._commands.extend(self._read_command(cdr))
+        elif topic == topics.SCENE.name and self._read_scene:
+            self._seed_and_success = self._read_scene(cdr)
         elif topic in self._stamps_s:
             self._stamps_s[topic].append(stamp_of(cdr))
 
@@ -61,6 +69,9 @@ class Timeline:
     def summarised(self, info: EpisodeInfo) -> EpisodeInfo:
         _, robot_s, modes = self.ticks()
         pictures = {name: len(self._stamps_s[topics.camera(name)]) for name in info.cameras}
+        if self._seed_and_success:
+            seed, success = self._seed_and_success
+            info = msgspec.structs.replace(info, seed=int(seed), success=success > 0)
         if not len(robot_s):
             return msgspec.structs.replace(info, seconds=0.0, ticks=0, pictures=pictures, gaps=[])
         time_s = robot_s - robot_s[0]
@@ -94,11 +105,10 @@ def row_type(layout: Layout) -> np.dtype:
 
 
 def _picker(layouts: Mapping[str, Layout], topic: str, *names: str) -> Callable[[Cdr], list[float]]:
-    row = row_type(layouts.get(topic, {}))
-    fields, unpack = row.fields or {}, struct.Struct("<d").unpack_from
-    if not fields.keys() >= set(names):
+    row, unpack = row_type(layouts.get(topic, {})), struct.Struct("<d").unpack_from
+    if row.fields is None or not row.fields.keys() >= set(names):
         raise TeleopError(f"its messages on {topic} lack one of {', '.join(names)}.")
-    starts = [NUMBERS_AT + fields[name][1] for name in names]
+    starts = [NUMBERS_AT + row.fields[name][1] for name in names]
 
     def pick(cdr: Cdr) -> list[float]:
         if len(cdr) != NUMBERS_AT + row.itemsize:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import msgspec
 
-from teleop.recording.description import CONTROL_TOPICS, layout_of
+from teleop.recording.description import todays_layouts
 from teleop.recording.episode_folder import move_to_trash, new_episode
 from teleop.recording.episode_info import EpisodeInfo, Outcome
 from teleop.recording.episode_timeline import Timeline
@@ -23,13 +23,13 @@ class EpisodeWriter:
     """Until `finish` has succeeded the episode says "recording", so whatever goes wrong it reads as interrupted."""
 
     def __init__(self, folder: Path, info: EpisodeInfo) -> None:
-        self._timeline = Timeline({topic.name: layout_of(topic) for topic in CONTROL_TOPICS}, info.cameras)
+        self._timeline = Timeline(todays_layouts(scene=bool(info.scene)), info.cameras)
         with new_episode(folder) as (self.path, number), ExitStack() as undo:
             undo.callback(shutil.rmtree, self.path, ignore_errors=True)
             self._lock = os.open(self.path, os.O_RDONLY)
             undo.callback(os.close, self._lock)
             fcntl.flock(self._lock, fcntl.LOCK_EX)
-            self._bag = BagWriter(self.path, info.model_sha256, info.robot, info.cameras)
+            self._bag = BagWriter(self.path, info.model_sha256, info.robot, info.cameras, scene=bool(info.scene))
             undo.callback(self._bag.close)
             started = datetime.now().astimezone().isoformat(timespec="seconds")
             self.info = msgspec.structs.replace(info, number=number, started=started, outcome="recording")
@@ -45,6 +45,9 @@ class EpisodeWriter:
             if self._bag.counts.total() > before:  # the messages may have fitted where the bag's metadata did not
                 for _, topic, cdr in sorted(heard):
                     self._timeline.add(topic, cdr)
+
+    def has_ticks(self) -> bool:
+        return len(self._timeline.ticks()[0]) > 0
 
     def finish(self, outcome: Outcome, reason: str = "") -> EpisodeInfo:
         self.info = msgspec.structs.replace(self._timeline.summarised(self.info), outcome=outcome, reason=reason)

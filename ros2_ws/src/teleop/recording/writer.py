@@ -10,21 +10,23 @@ import yaml
 
 from teleop.control import topics
 from teleop.errors import TeleopError
-from teleop.recording.description import CONTROL_TOPICS, FORMAT_VERSION, METADATA_NAME, Description, layout_of
-from teleop.recording.segment import PICTURE, TYPES, Message, Segment
+from teleop.recording.description import FORMAT_VERSION, METADATA_NAME, Description, todays_layouts
+from teleop.recording.segment import ARRAY, PICTURE, TYPES, Message, Segment
 
 SEGMENT_S = 300.0  # a file's index is held in memory, so a long bag is many files
 _ROSBAG2_VERSION = 8
 
 
 class BagWriter:
-    def __init__(self, folder: Path, model_sha256: str, robot: str, cameras: Sequence[str] = ()) -> None:
+    def __init__(
+        self, folder: Path, model_sha256: str, robot: str, cameras: Sequence[str] = (), *, scene: bool = False
+    ) -> None:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
             raise TeleopError(f"{folder} is already in use, and a bag is never overwritten. Record to a new folder.")
         self.folder, self.counts = folder, Counter[str]()
-        self._types = TYPES | {topics.camera(name): PICTURE for name in cameras}
         self._epoch_ns = time.time_ns() - time.monotonic_ns()  # taken once, since the wall clock may be set
-        layouts = {topic.name: layout_of(topic) for topic in CONTROL_TOPICS}
+        layouts = todays_layouts(scene=scene)
+        self._types = dict.fromkeys(layouts, ARRAY) | TYPES | {topics.camera(name): PICTURE for name in cameras}
         self._description = Description(FORMAT_VERSION, model_sha256, robot, time.time_ns(), layouts)
         self._files: dict[str, tuple[int, int, int]] = {}  # the first time, the last, and the number of messages
         try:

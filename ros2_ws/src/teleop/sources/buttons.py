@@ -6,17 +6,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from teleop.angles import turn_xy
+from teleop.control.episodes import AnyRequest, EpisodeButton
 from teleop.control.modes import Request
 from teleop.record import Array
 
 DEAD_ZONE = 0.15
 REACTION_S = 1.0  # a press this soon after the robot stopped following was meant to pause it
 LATE_S = 0.5  # a press that is older than this, or follows a longer gap, never engages
+CENTRED = 0.5  # a stick that is pushed further is walking, and pressing it in is a slip
+DISCARD_HOLD_S = 1.5
+BOUNCE_S = 1.0  # a second click this soon would end the episode that the first began
 
 # A hand's 25 joints in WebXR's order (OpenXR's without the palm).
 WRIST, THUMB_TIP = 0, 4
 FINGERS = np.arange(5, 25).reshape(4, 5)  # each from metacarpal to tip
-INDEX, MIDDLE, RING = 0, 1, 2
+INDEX, MIDDLE, RING, LITTLE = 0, 1, 2, 3
 TOUCH_M, APART_M, WIDE_M = 0.02, 0.035, 0.055  # from the thumb's tip
 STRAIGHT, CURLED = 0.8, 0.5  # a finger's reach as a share of its length
 HOLD_S = 0.3
@@ -31,13 +35,14 @@ class Buttons:
     lower: bool = False  # X on the left, A on the right
     upper: bool = False  # Y, B
     stick: tuple[float, float] = (0.0, 0.0)  # right, forward
+    click: bool = False  # the stick, pressed in
 
 
 @dataclass(frozen=True)
 class Controls:
     """What the buttons ask for: requests once a press, and the Sample's fields of the same names."""
 
-    requests: list[Request] = field(default_factory=list)
+    requests: list[AnyRequest] = field(default_factory=list)
     walk: tuple[float, float, float] = (0.0, 0.0, 0.0)
     clutch: bool = False
     grip: tuple[float, float] = (0.0, 0.0)
@@ -65,12 +70,42 @@ class BareHand:
             if finger != self.finger:
                 self.finger, self._since_s, pressed = finger, time_s, False
         trigger = max(_ramp(gap_m[INDEX], WIDE_M, TOUCH_M), _ramp(max(reach[MIDDLE:]), STRAIGHT, CURLED))
-        return Buttons(trigger, lower=pressed and self.finger == MIDDLE, upper=pressed and self.finger == RING)
+        lower, upper, click = (pressed and self.finger == finger for finger in (MIDDLE, RING, LITTLE))
+        return Buttons(trigger, lower, upper, click=click)
+
+
+class StickClicks:
+    """The right click acts when it is let go, the left when it has been held. Either must be meant: seen from its
+    start, with its stick centred throughout and the other stick not pressed."""
+
+    def __init__(self) -> None:
+        self._clicked_s = -math.inf
+        self.forget()
+
+    def forget(self) -> None:
+        self._was_up = [False, False]
+        self._since_s: list[float | None] = [None, None]
+
+    def update(self, left: Buttons | None, right: Buttons | None, time_s: float) -> list[EpisodeButton]:
+        let_go = self._since_s[1] is not None and right is not None and not right.click
+        for side, (own, other) in enumerate(((left, right), (right, left))):
+            if not own or not own.click or math.hypot(*own.stick) > CENTRED or (other and other.click):
+                self._since_s[side] = None
+            elif self._was_up[side]:
+                self._since_s[side] = time_s
+            self._was_up[side] = own is not None and not own.click
+        if let_go and time_s - self._clicked_s >= BOUNCE_S:
+            self._clicked_s = time_s
+            return [EpisodeButton.START_OR_KEEP]
+        if self._since_s[0] is not None and time_s - self._since_s[0] >= DISCARD_HOLD_S:
+            self._since_s[0] = None
+            return [EpisodeButton.DISCARD_OR_RESET]
+        return []
 
 
 class ButtonMap:
     def __init__(self) -> None:
-        self._bare = (BareHand(), BareHand())
+        self._bare, self._clicks = (BareHand(), BareHand()), StickClicks()
         self._time_s = self._followed_s = -math.inf
         self._uppers, self._lower = 0, False
         self._released = False  # whether the right lower button has been seen up since the right hand appeared
@@ -85,6 +120,7 @@ class ButtonMap:
         if capture_s - self._time_s > LATE_S:
             self._released, self._drag_from_m = False, None
             self._bare[0].finger = self._bare[1].finger = None
+            self._clicks.forget()
             if self._time_s > -math.inf and self._followed_s >= self._time_s:
                 self._followed_s = capture_s  # it may have followed until just now
         self._time_s = capture_s
@@ -105,7 +141,8 @@ class ButtonMap:
         else:
             self._drag_from_m = None
 
-        requests = self._halt(left, right) + self._engage_or_pause(right, capture_s, now_s)
+        requests: list[AnyRequest] = [*self._halt(left, right), *self._engage_or_pause(right, capture_s, now_s)]
+        requests += self._clicks.update(left, right, capture_s)
         return Controls(requests, (forward, -sideways, -turn), self._clutch, (self._grip[0], self._grip[1]))
 
     def _read(self, side: int, hand: Input, time_s: float) -> Buttons | None:
@@ -141,7 +178,7 @@ class ButtonMap:
 
 def _finger_alone_on_thumb(gap_m: list[float], reach: list[float]) -> int | None:
     closed = [finger for finger in range(4) if gap_m[finger] < APART_M or reach[finger] < STRAIGHT]
-    return closed[0] if closed in ([MIDDLE], [RING]) and gap_m[closed[0]] < TOUCH_M else None
+    return closed[0] if closed in ([MIDDLE], [RING], [LITTLE]) and gap_m[closed[0]] < TOUCH_M else None
 
 
 def _ramp(value: float, at_zero: float, at_one: float) -> float:

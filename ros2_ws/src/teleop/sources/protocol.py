@@ -2,7 +2,8 @@
 
 from typing import Protocol
 
-from teleop.control.modes import Request, Status
+from teleop.control.episodes import AnyRequest, EpisodeStatus
+from teleop.control.modes import Status
 from teleop.human.sample import Sample
 
 
@@ -16,15 +17,18 @@ class Stack(Protocol):
     @property
     def status(self) -> Status: ...
 
+    @property
+    def episodes(self) -> EpisodeStatus: ...
+
     def send(self, sample: Sample) -> None: ...
 
-    def request(self, request: Request) -> None: ...
+    def request(self, request: AnyRequest) -> None: ...
 
     def robot_time_s(self) -> float:
         """The robot's clock, which a slow simulation slows."""
 
     def picture(self, view: str) -> tuple[bytes, float] | None:
-        """The newest JPEG of the view "head" or "outside", and its capture time on the monotonic clock."""
+        """The newest JPEG of a camera, such as "head" or "outside", and its capture time on the monotonic clock."""
 
     def say(self, text: str) -> None:
         """Print a line where the launch runs."""

@@ -3,6 +3,7 @@
 import asyncio
 import errno
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from aiohttp import web
@@ -28,15 +29,15 @@ SPINE = POINTS.index("spine1")
 
 
 class WebXrSource:
-    def __init__(self, host: str = "0.0.0.0", port: int = 8443) -> None:
-        self.host, self.port = host, port
+    def __init__(self, host: str = "0.0.0.0", port: int = 8443, cameras: Sequence[str] = ()) -> None:
+        self.host, self.port, self._cameras = host, port, cameras
 
     def run(self, stack: Stack) -> None:
         asyncio.run(self._serve(stack))
 
     async def _serve(self, stack: Stack) -> None:
         context, fingerprint = server_context()
-        server = HeadsetServer(stack, PageOperator(stack))
+        server = HeadsetServer(stack, PageOperator(stack), self._cameras)
         runner = web.AppRunner(server.application(), access_log=None, shutdown_timeout=0.1)
         await runner.setup()
         try:
@@ -145,5 +146,5 @@ def _pelvis_turn(points_m: Array) -> Array | None:
 
 def _input(hand: Controller | Hand | None) -> Input:
     if isinstance(hand, Controller):
-        return Buttons(hand.trigger, hand.lower, hand.upper, hand.stick)
+        return Buttons(hand.trigger, hand.lower, hand.upper, hand.stick, hand.click)
     return np.array(hand.joints_m) @ ROWS_TO_WORLD if hand else None

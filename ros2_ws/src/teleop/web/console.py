@@ -37,7 +37,7 @@ class Console:
     ) -> None:
         self._server = start_server(port)
         self.address = f"http://{HOST}:{self._server.get_port()}"
-        gui = self._server.gui
+        gui = self.gui = self._server.gui
         gui.configure_theme(show_logo=False, show_share_button=False)
         gui.main_panel.dock_right()
         # The buttons come first, so that a longer hint never moves one from under the pointer.
@@ -45,7 +45,6 @@ class Console:
         self._buttons[Request.RESET].visible, self._task = scene is not None, gui.add_html("")
         self._sentence = html.escape(scene.task) if scene else ""
         self._status, self._realtime = gui.add_html(_status_html(Status())), gui.add_html("")
-        self.gui, self.panels = gui, gui.add_folder(None)  # room for others, above the plots
         self._plots = [_add_plot(gui, title) for title in _PLOTS]
         gui.add_html(_paragraph(f"{_key(OPERATOR_RGB, 'Operator')} {_key(COMPLETED_RGB, 'Completed body')}"))
         self._scene = Scene(self._server, scene, dex3=dex3)

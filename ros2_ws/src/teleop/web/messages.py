@@ -28,6 +28,7 @@ class Controller(Message, tag=True):
     lower: bool
     upper: bool
     stick: tuple[Signed, Signed]  # right, forward
+    click: bool = False
 
 
 class Hand(Message, tag=True):

@@ -3,6 +3,7 @@
 import asyncio
 import math
 import time
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import Any, Protocol
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from teleop.control.episodes import EpisodeStatus
 from teleop.control.modes import Request, Status
 from teleop.web.link import Link
 from teleop.web.messages import MOST_BYTES, Frame
@@ -19,6 +21,8 @@ from teleop.web.pairing import Pairing, Seat
 STATIC = Path(__file__).parent / "static"
 UNPAIRED, REPLACED = 4001, 4002  # close codes, which static/link.js knows too
 PICTURE_WAIT_S = 0.5
+MAIN_VIEWS = ("head", "outside")
+MOST_SIDE_VIEWS = 3  # each view holds one of a browser's six connections, and the stop buttons need one
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; frame-ancestors 'none'; base-uri 'none'; form-action 'none'",
     "Cache-Control": "no-store",
@@ -32,6 +36,9 @@ class Robot(Protocol):
 
     @property
     def status(self) -> Status: ...
+
+    @property
+    def episodes(self) -> EpisodeStatus: ...
 
     def request(self, request: Request) -> None: ...
 
@@ -53,7 +60,8 @@ class Operator(Protocol):
 
 
 class HeadsetServer:
-    def __init__(self, robot: Robot, operator: Operator) -> None:
+    def __init__(self, robot: Robot, operator: Operator, cameras: Sequence[str] = ()) -> None:
+        self._side_views = [name for name in cameras if name not in MAIN_VIEWS][:MOST_SIDE_VIEWS]
         self.pairing = Pairing()
         self._robot, self._operator = robot, operator
         self._seat = Seat()
@@ -63,11 +71,12 @@ class HeadsetServer:
     def application(self) -> web.Application:
         application = web.Application(middlewares=[_same_origin], client_max_size=MOST_BYTES)
         application.on_response_prepare.append(_add_headers)
+        views = "|".join([*MAIN_VIEWS, *self._side_views])
         application.add_routes(
             [
                 web.post("/pair", self._pair),
                 web.get("/link", self._link),
-                web.get("/picture/{view:head|outside}", self._picture),
+                web.get(f"/picture/{{view:{views}}}", self._picture),
                 web.post("/request/{request:stop|emergency_stop}", self._halt),
                 web.get("/", partial(_file, STATIC / "index.html")),
                 *(web.get(f"/static/{path.name}", partial(_file, path)) for path in STATIC.iterdir()),
@@ -133,6 +142,8 @@ class HeadsetServer:
         return asdict(self._robot.status) | {
             "notice": self._operator.notice if token == self._seat.token else "",
             "watching": self._seat.taken_from(token, time.monotonic()),
+            "side_views": self._side_views,
+            "episodes": asdict(self._robot.episodes),
         }
 
 

@@ -77,6 +77,24 @@ export function paintStatus(pen, { mode, hint, legend }, width, height) {
   });
 }
 
+export function paintEpisodes(pen, { recording, kept, task, outcome, buttons }, width, height) {
+  const margin = 36;
+  box(pen, recording.tone, 1, 1, width - 2, height - 2, 28);
+  box(pen, "card", 5, 5, width - 10, height - 10, 24);
+  box(pen, recording.tone, margin, 31, 30, 30, 15);
+  write(pen, recording, font(44, 700), margin + 48, 48);
+  write(pen, kept, font(44, 700), width - margin, 48, "right");
+  [task, outcome, buttons].forEach(({ text, tone }, row) => {
+    const [line, more] = wrap(pen, text, font(29), 1.3 * (width - 2 * margin)); // it may be squeezed a little
+    write(pen, { text: more ? `${line}…` : line, tone }, font(29), margin, 100 + 39 * row, "left", width - 2 * margin);
+  });
+}
+
+/** Behind the robot's camera while an episode is recorded. */
+export function paintFrame(pen, _, width, height) {
+  box(pen, "danger", 0, 0, width, height, 0);
+}
+
 export function paintAge(pen, age, width, height) {
   write(pen, age, font(32), width - 4, height / 2, "right");
 }

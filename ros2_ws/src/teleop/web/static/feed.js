@@ -8,10 +8,11 @@ export class Feed {
   captureS = null; // on the host's clock
   #link;
 
-  constructor(link, view, title) {
+  constructor(link, view, title, side = false) {
     this.#link = link;
     this.view = view;
     this.title = title;
+    this.side = side;
     this.#pull();
   }
 

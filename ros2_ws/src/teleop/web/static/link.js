@@ -44,7 +44,7 @@ export class Link {
   /** On a slow link poses are dropped, never queued. A frame in which a button changed always goes. */
   sendFrame(frame) {
     if (this.#socket?.readyState !== WebSocket.OPEN) return;
-    const buttons = String([!frame.head, ...frame.hands.flatMap((hand) => [hand?.lower, hand?.upper])]);
+    const buttons = String([!frame.head, ...frame.hands.flatMap((hand) => [hand?.lower, hand?.upper, hand?.click])]);
     // The system's own buffer hides a stall from bufferedAmount for a long while; silence shows it.
     const stalled = this.#socket.bufferedAmount > MOST_BUFFERED_BYTES || this.silenceS > STALL_S;
     if (stalled && buttons === this.#buttonsSent) return;

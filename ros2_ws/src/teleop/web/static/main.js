@@ -3,7 +3,7 @@
 import { Feed } from "./feed.js";
 import { Link, pair } from "./link.js";
 import { enterHeadset } from "./session.js";
-import { describe } from "./wording.js";
+import { describe, describeEpisodes, sentence } from "./wording.js";
 
 const element = (id) => document.getElementById(id);
 const UNREACHABLE = "The robot's computer does not answer. Is the launch still running?";
@@ -29,6 +29,7 @@ function start(token) {
   sessionStorage.setItem("token", token);
   link = new Link(token, askForCode);
   feeds = [new Feed(link, "head", "Robot's camera"), new Feed(link, "outside", "From outside")];
+  for (const figure of document.querySelectorAll("[id^=side-]")) figure.remove();
   element("pairing").hidden = true;
   element("driving").hidden = false;
 }
@@ -38,15 +39,36 @@ function show(target, { text, tone }) {
   target.style.setProperty("--tone", `var(--${tone})`);
 }
 
+/** The launch's other cameras, once the link has named them. */
+function addSideViews() {
+  for (const view of link.status?.side_views ?? []) {
+    if (!feeds.some((feed) => feed.view === view)) feeds.push(new Feed(link, view, sentence(view), true));
+  }
+}
+
+function figureOf({ view, side }) {
+  if (!side) return element(view);
+  const id = `side-${view}`;
+  return element(id) ?? element("pictures").appendChild(Object.assign(element("head").cloneNode(true), { id }));
+}
+
+function showEpisodes(episodes) {
+  element("episodes").hidden = !episodes;
+  if (episodes) for (const part of ["recording", "kept", "task", "outcome"]) show(element(part), episodes[part]);
+}
+
 function refresh() {
-  if (!link || session) return;
+  if (!link) return;
+  addSideViews();
+  if (session) return;
+  showEpisodes(describeEpisodes(link));
   const { mode, age, hint } = describe(link, false);
   show(element("mode"), mode);
   show(element("link"), age);
   show(element("hint"), { text: hint, tone: "text" });
   if (link.status) element("robot").textContent = link.status.simulated ? "Simulated G1" : "Real G1";
-  for (const { view, picture, caption } of feeds) {
-    const figure = element(view);
+  for (const feed of feeds) {
+    const [{ picture, caption }, figure] = [feed, figureOf(feed)];
     figure.hidden = !picture;
     if (!picture) continue;
     show(figure.querySelector("figcaption"), caption);

@@ -1,14 +1,15 @@
 // What the operator sees: panels that keep them company as they walk and turn, and that they can move.
 
-import { Card, paintAge, paintCaption, paintDot, paintFloor, paintStatus } from "./cards.js";
+import { Card, paintAge, paintCaption, paintDot, paintEpisodes, paintFloor, paintFrame, paintStatus } from "./cards.js";
 import { now } from "./link.js";
 import { Renderer } from "./renderer.js";
-import { describe, legend } from "./wording.js";
+import { describe, describeEpisodes, legend } from "./wording.js";
 
 const DISTANCE_M = 1.3;
 const FREE_LOOK_DEG = 50; // the panels stay put until the head turns further than this
 const FOLLOW_S = 0.3;
 const TEXT_PERIOD_S = 0.25;
+const FRAME_M = 0.03;
 const DEGREES = 180 / Math.PI;
 
 const wrap = (degrees) => degrees - 360 * Math.round(degrees / 360);
@@ -21,6 +22,7 @@ export class Scene {
     outside: { yawDeg: -41, pitchDeg: 4, widthM: 0.68, heightM: 0 },
     head: { yawDeg: 0, pitchDeg: 9, widthM: 1.1, heightM: 0 },
     status: { yawDeg: 0, pitchDeg: -20.5, widthM: 1.1, heightM: 0 },
+    episodes: { yawDeg: 0, pitchDeg: -33.5, widthM: 1.1, heightM: 0 },
   };
   #centre = null;
   #yawDeg = 0;
@@ -30,7 +32,9 @@ export class Scene {
   #held = null; // the input source that drags, its panel, and where on the panel it points
   #floor;
   #link;
-  #views;
+  #feeds;
+  #views = [];
+  #episodes = null;
   #renderer;
   #cards;
 
@@ -38,12 +42,11 @@ export class Scene {
     this.#floor = floor;
     this.#link = link;
     const renderer = (this.#renderer = new Renderer(session, passthrough ? [0, 0, 0, 0] : [0.035, 0.05, 0.07, 1]));
-    this.#views = feeds.map((feed) => {
-      const caption = new Card(renderer, Math.round(700 * this.#panels[feed.view].widthM), 52, paintCaption);
-      return { feed, caption: caption.show(feed.caption) };
-    });
+    this.#feeds = feeds;
     this.#cards = {
       status: new Card(renderer, 1024, 320, paintStatus),
+      episodes: new Card(renderer, 1024, 210, paintEpisodes),
+      frame: new Card(renderer, 4, 4, paintFrame).show(),
       age: new Card(renderer, 320, 48, paintAge),
       dot: new Card(renderer, 32, 32, paintDot).show(),
       floor: passthrough ? null : new Card(renderer, 1024, 1024, paintFloor).show(),
@@ -60,9 +63,19 @@ export class Scene {
   draw(frame, viewer, hands) {
     this.#follow(viewer.transform);
     this.#drag(frame);
+    for (const feed of this.#feeds.slice(this.#views.length)) this.#addView(feed);
     if (now() - this.#writtenS > TEXT_PERIOD_S) this.#write(hands.some((hand) => hand?.type === "Hand"));
     const pictures = this.#views.filter((view) => view.feed.picture).flatMap((view) => this.#picture(view));
-    this.#renderer.draw(viewer, [...this.#ground(), ...pictures, ...this.#status(), ...this.#dots(viewer, hands)]);
+    this.#renderer.draw(viewer, [...this.#ground(), ...pictures, ...this.#status(), ...this.#collection(), ...this.#dots(viewer, hands)]);
+  }
+
+  /** Other cameras than the head's and the outside view are stacked on the left. */
+  #addView(feed) {
+    const row = this.#views.filter((view) => view.feed.side).length;
+    const name = feed.side ? `side ${feed.view}` : feed.view;
+    const panel = (this.#panels[name] ??= { yawDeg: 37, pitchDeg: 17 - 20 * row, widthM: 0.48, heightM: 0 });
+    const caption = new Card(this.#renderer, Math.round(700 * panel.widthM), 52, paintCaption);
+    this.#views.push({ feed, panel, caption: caption.show(feed.caption) });
   }
 
   #follow({ position, matrix }) {
@@ -108,6 +121,8 @@ export class Scene {
     const { mode, age, hint } = describe(this.#link, true);
     this.#cards.status.show({ mode, hint, legend: legend(this.#link.status?.following, bareHands) });
     this.#cards.age.show(age);
+    this.#episodes = describeEpisodes(this.#link, bareHands);
+    if (this.#episodes) this.#cards.episodes.show(this.#episodes);
     for (const { feed, caption } of this.#views) if (feed.picture) caption.show(feed.caption);
     this.#writtenS = now();
   }
@@ -120,12 +135,13 @@ export class Scene {
   }
 
   #picture(view) {
-    const { feed, caption } = view;
+    const { feed, panel, caption } = view;
     if (view.uploaded !== feed.picture) view.texture = this.#renderer.upload((view.uploaded = feed.picture), view.texture);
-    const panel = this.#panels[feed.view];
     const at = this.#place(panel, feed.picture.width / feed.picture.height);
     const captionM = panel.widthM / caption.aspect;
+    const frame = square(at, 0, -captionM / 2, panel.widthM + FRAME_M, panel.heightM + captionM + FRAME_M);
     return [
+      ...(feed.view === "head" && this.#episodes?.active ? [{ texture: this.#cards.frame.texture, matrix: frame }] : []),
       { texture: view.texture, matrix: square(at, 0, 0, panel.widthM, panel.heightM), brightness: feed.frozen ? 0.3 : 1 },
       { texture: caption.texture, matrix: square(at, 0, -(panel.heightM + captionM) / 2, panel.widthM, captionM) },
     ];
@@ -139,6 +155,12 @@ export class Scene {
       { texture: status.texture, matrix: square(at, 0, 0, panel.widthM, panel.heightM) },
       { texture: age.texture, matrix: square(at, ageM, 0.32 * panel.heightM, ageM, ageM / age.aspect) },
     ];
+  }
+
+  #collection() {
+    if (!this.#episodes) return [];
+    const [card, panel] = [this.#cards.episodes, this.#panels.episodes];
+    return [{ texture: card.texture, matrix: square(this.#place(panel, card.aspect), 0, 0, panel.widthM, panel.heightM) }];
   }
 
   #ground() {

@@ -34,7 +34,8 @@ function run(session, floor, link, feeds) {
   session.requestAnimationFrame(function onFrame(timeMs, frame) {
     session.requestAnimationFrame(onFrame);
     const viewer = frame.getViewerPose(floor);
-    const shown = feeds.filter((feed) => feed.picture).map((feed) => feed.captureS);
+    // Nobody can walk by a wrist camera.
+    const shown = feeds.filter((feed) => feed.picture && !feed.side).map((feed) => feed.captureS);
     const message = {
       type: "Frame",
       page_s: Math.min(timeMs / 1000, now()), // some browsers give the time at which the frame will be shown

@@ -4,7 +4,7 @@ const SIDES = ["left", "right"];
 const pairs = (...joints) => joints.flatMap((joint) => SIDES.map((side) => `${side}-${joint}`));
 // A body joint is named after the bone that starts at it: these are the spine, hips, knees, ankles and elbows.
 const BODY = ["spine-middle", "spine-upper", ...pairs("upper-leg", "lower-leg", "foot-ankle", "arm-lower")];
-const [TRIGGER, LOWER, UPPER] = [0, 4, 5]; // in the xr-standard gamepad
+const [TRIGGER, CLICK, LOWER, UPPER] = [0, 3, 4, 5]; // in the xr-standard gamepad
 const [STICK_X, STICK_Y] = [2, 3];
 
 const round = (value) => Math.round(value * 1e5) / 1e5;
@@ -50,6 +50,7 @@ function readController(frame, floor, { gripSpace, gamepad: { buttons, axes } })
     lower: Boolean(buttons[LOWER]?.pressed),
     upper: Boolean(buttons[UPPER]?.pressed),
     stick: [clamp(axes[STICK_X], -1), clamp(-axes[STICK_Y], -1)],
+    click: Boolean(buttons[CLICK]?.pressed),
   };
 }
 

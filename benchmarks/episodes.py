@@ -1,0 +1,125 @@
+"""What recording episodes costs: the control loop with and without it, and memory over one long episode.
+
+python benchmarks/episodes.py loop [--rounds 3] [--seconds 20] [--robot sim]
+python benchmarks/episodes.py memory DIR [--minutes 30]
+
+Two stand-in ROS drivers publish 30 pictures a second each: one raw, which the relay compresses, and one JPEG.
+"""
+
+import argparse
+import contextlib
+import json
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from std_msgs.msg import Float64MultiArray
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from episodes.collecting import CAMERAS, Drivers, Remote
+from launching import Launch
+from teleop.control import topics
+from teleop.nodes.base import Polled, newest
+from teleop.recording.episode_folder import list_episodes
+
+
+@contextlib.contextmanager
+def engaged(robot, **arguments):
+    with contextlib.redirect_stdout(sys.stderr):
+        if robot == "sim":
+            with Launch("demo", **arguments) as run:
+                run.reaches("engaged", 300)
+                yield run
+        else:
+            from unitree_rig import Rehearsal
+
+            with Rehearsal(**arguments) as rehearsal:
+                yield rehearsal.engage().run
+
+
+def loop_times_ms(run, seconds):
+    """From each state to its command, as the bridge timed it."""
+    inbox = run.watcher.node.create_subscription(
+        Float64MultiArray, topics.STATE.name, print, newest(60 * seconds), raw=True, callback_group=Polled()
+    )
+    time.sleep(seconds)
+    messages = iter(lambda: inbox.handle.take_message(Float64MultiArray, True), None)
+    states = [topics.STATE.unpack(message)[1] for message, _ in messages]
+    return list({state.tick: 1000 * state.loop_s for state in states}.values())
+
+
+def cpu_s(run):
+    names = ("episodes", "relay", "camera_listener")
+    found = {name: [p for p in run.processes() if f"teleop.nodes.{name}" in " ".join(p.cmdline())] for name in names}
+    return {name: sum(sum(process.cpu_times()[:2]) for process in each) for name, each in found.items()}
+
+
+def loop(arguments):
+    """The drivers run in both arms, and the arms take turns, so that a busy spell hits both."""
+    times_ms, cores, episodes = {"without": [], "with": []}, [], []
+    for _ in range(arguments.rounds):
+        with engaged(arguments.robot) as run, Drivers(run.domain, (640, 480), noise=True):
+            time.sleep(2)
+            times_ms["without"].append(loop_times_ms(run, arguments.seconds))
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            engaged(arguments.robot, episodes=folder, cameras=CAMERAS) as run,
+            Drivers(run.domain, (640, 480), noise=True),
+        ):
+            remote = Remote(run)
+            remote.start()
+            before = cpu_s(run)
+            times_ms["with"].append(loop_times_ms(run, arguments.seconds))
+            cores.append(
+                {name: round((used - before[name]) / arguments.seconds, 3) for name, used in cpu_s(run).items()}
+            )
+            remote.call("episode/keep")
+            ((path, info),) = list_episodes(Path(folder)).episodes
+            megabytes = sum(file.stat().st_size for file in path.iterdir()) / 1e6
+            rates = {name: round(count / info.seconds, 1) for name, count in info.pictures.items()}
+            episodes.append({"fps": rates, "mb_a_second": round(megabytes / info.seconds, 2), "flags": info.flags})
+    figures = {
+        arm: {
+            "p50_p99_ms": np.percentile(np.concatenate(rounds), (50, 99)).round(2).tolist(),
+            "p99_ms_by_round": [round(np.percentile(each, 99), 2) for each in rounds],
+        }
+        for arm, rounds in times_ms.items()
+    }
+    added_ms = round(figures["with"]["p50_p99_ms"][1] - figures["without"]["p50_p99_ms"][1], 2)
+    return figures | {"added_p99_ms": added_ms, "cores": cores, "episodes": episodes}
+
+
+def memory(arguments):
+    task = "Walk, turn, squat, reach and wave."
+    with engaged("sim", episodes=arguments.folder, task=task, cameras=CAMERAS) as run, Drivers(run.domain, fps=15):
+        remote, rows = Remote(run), []
+        remote.start()
+        for minute in range(1, arguments.minutes + 1):
+            run.until(lambda minute=minute: remote.status.seconds >= 60 * minute or not remote.status.under_way, 1800)
+            assert remote.status.under_way, remote.status.message
+            whole = sum(process.memory_full_info().pss for process in run.processes())
+            rows.append((minute, round(run.node("episodes").memory_info().rss / 1e6, 1), round(whole / 1e6)))
+            print(*rows[-1], flush=True)
+        started_s = time.monotonic()
+        message = remote.call("episode/keep").message
+        keep_s = round(time.monotonic() - started_s, 2)
+    return {"minute_node_rss_mb_launch_pss_mb": rows, "keep_s": keep_s, "message": message}
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    verbs = parser.add_subparsers(required=True)
+    verb = verbs.add_parser("loop")
+    verb.add_argument("--rounds", type=int, default=3)
+    verb.add_argument("--seconds", type=int, default=20)
+    verb.add_argument("--robot", choices=("sim", "hil"), default="sim")
+    verb.set_defaults(run=loop)
+    verb = verbs.add_parser("memory")
+    verb.add_argument("folder", type=Path)
+    verb.add_argument("--minutes", type=int, default=30)
+    verb.set_defaults(run=memory)
+    chosen = parser.parse_args()
+    print(json.dumps(chosen.run(chosen)))
