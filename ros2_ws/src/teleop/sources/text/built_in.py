@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from teleop.errors import TeleopError
 from teleop.sources.text import staging, words
-from teleop.sources.text.grammar import Planner
+from teleop.sources.text.grammar import ALL_AGAIN, Planner
 from teleop.sources.text.protocol import Motion
 
 if TYPE_CHECKING:
@@ -38,6 +38,8 @@ class BuiltIn:
         parts, planner, library = list[Motion](), Planner(), self._library
         for index, clause in enumerate(clauses):
             found = library and library.named(clause)
+            if parts and ALL_AGAIN.fullmatch(clause):
+                raise TeleopError("The built-in composer cannot repeat your clips. Name the clip again.")
             if not found:
                 try:
                     planner.add(clause, clauses[index + 1 :])

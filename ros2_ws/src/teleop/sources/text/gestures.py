@@ -24,9 +24,9 @@ _GUARD, _FIST = (0.45, -0.05, 0.0), (0.95, -0.15, 0.05)
 def wave(clause: Clause) -> Step:
     clause.take("wave")
     clause.take("(?:say )?(?:hello|hi|goodbye|good bye|bye)|greet")
-    clause.take("(?:at |to )?(?:me|us|everyone)")
-    side, seconds = _arm(clause), clause.seconds(3.5)
-    return Step(f"wave {_named(side)}", [Wave(side, max(seconds, 2.5), clause.slowness)])
+    clause.take("(?:at |to )?(?:me|us|everyone|the (?:camera|audience|crowd))")
+    side, seconds = _arm(clause), clause.seconds(1.5)
+    return Step(f"wave {_named(side)}", [Wave(side, seconds + 2, clause.slowness)])  # 1 s up, and 1 s down
 
 
 def raise_arms(clause: Clause) -> Step:

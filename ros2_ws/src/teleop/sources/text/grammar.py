@@ -9,7 +9,7 @@ from teleop.human.procedural import Action, Curve, Kick, LiftFoot, LowerArms, Ma
 from teleop.sources.text import gestures, stances, travel
 from teleop.sources.text.clause import Clause, MisfitError, Step
 
-MOST_TIMES = 50
+MOST_TIMES, _MOST_ACTIONS = 50, 1000
 KNOWN = (
     "walk, sidestep, turn, march, squat, bow, lean, twist, look, lift a leg, kick, wave, raise or lower the arms, "
     "point, clap, punch, salute, shake hands, high five and wait"
@@ -32,7 +32,7 @@ _VERBS: dict[Callable[[Clause], Step], str] = {
     gestures.salute: "salute",
     stances.squat: "squat|crouch|duck|knees?|low",
     stances.rise: stances.RISE,
-    stances.wait: "still|stand|stay|hold|wait|pause|rest|stop|freeze",
+    stances.wait: "still|stand|stay|hold|wait|pause|rest|stop|halt|freeze",
     stances.bow: "bow|bend",
     stances.look: "look|glance",
     stances.twist: "twist|turn|rotate",
@@ -42,6 +42,7 @@ _VERBS: dict[Callable[[Clause], Step], str] = {
 }
 _WAY = r"\b(?:left|right|forward|backward|back|clockwise|anticlockwise)\b"
 _ONLY_A_WAY = re.compile(rf"(?:(?:to|with|on|the|your) )*({_WAY})(?: 1)?(?: again)?( \d+ times)?")
+ALL_AGAIN = re.compile(r"(?:do (?:that|this|it)(?: all)?|repeat(?: that| this| it)?) (\d+) (more )?times")
 
 
 class Planner:
@@ -56,14 +57,13 @@ class Planner:
         return [action for step in self.steps for action in step.actions]
 
     def add(self, text: str, after: Sequence[str] = ()) -> None:
-        if (short := _ONLY_A_WAY.fullmatch(text)) and re.search(_WAY, self._last):  # "look left and right twice"
+        if (again := ALL_AGAIN.fullmatch(text)) and self.steps and (again[2] or again[1] != "1"):
+            self._repeat_last(len(self.steps), float(again[1]) + bool(again[2]))
+        elif (short := _ONLY_A_WAY.fullmatch(text)) and re.search(_WAY, self._last):  # "look left and right twice"
             text = re.sub(_WAY, short[1], self._last, count=1)
-            step, times = self._understand(text, after)
-            self.steps.append(_repeated(step, times))
+            self.steps.append(_repeated(*self._understand(text, after)))
             if short[2]:
-                first, second = self.steps[-2:]
-                pair = Step(f"({first.words}, {second.words})", [*first.actions, *second.actions])
-                self.steps[-2:] = [_repeated(pair, float(short[2].split()[0]))]
+                self._repeat_last(2, float(short[2].split()[0]))
         else:
             if self._last and re.search(_WAY, text) and re.match(r"[\d.]|(?:to|with|your|the|left|right)\b", text):
                 text = self._with_last_verb(text, after)
@@ -81,6 +81,11 @@ class Planner:
     @property
     def _crouched(self) -> bool:
         return next((action.depth_m > 0 for action in reversed(self.actions) if isinstance(action, Squat)), False)
+
+    def _repeat_last(self, count: int, times: float) -> None:
+        steps = self.steps[-count:]
+        actions = self.finish()[sum(len(step.actions) for step in self.steps[:-count]) :]
+        self.steps[-count:] = [_repeated(Step(f"({', '.join(step.words for step in steps)})", actions), times)]
 
     def _with_last_verb(self, text: str, after: Sequence[str]) -> str:
         """As in "walk 2 m forward and 1 m left"."""
@@ -122,4 +127,6 @@ def _repeated(step: Step, times: float | None) -> Step:
         return step
     if times % 1 or not 1 <= times <= MOST_TIMES:
         raise TeleopError(f"It repeats 1 to {MOST_TIMES} whole times.")
+    if len(step.actions) * times > _MOST_ACTIONS:
+        raise TeleopError("That is too long for one prompt.")
     return Step(f"{step.words} ×{times:g}", [*step.actions] * int(times))

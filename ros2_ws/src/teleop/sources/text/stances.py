@@ -39,7 +39,7 @@ def rise(clause: Clause) -> Step:
 
 
 def wait(clause: Clause) -> Step:
-    if not clause.take("(?:stand|stay|hold|keep) still|stand|wait|pause|rest|stop|freeze"):
+    if not clause.take("(?:stand|stay|hold|keep) still|stand|wait|pause|rest|stop|halt|freeze"):
         clause.need("hold(?: it| that| the pose)?|stay")
         if clause.before and not isinstance(clause.before[-1], Stand | Walk | Turn):  # that pose has been left already
             raise MisfitError

@@ -1,12 +1,15 @@
 """The verbs that take steps."""
 
 import math
+from itertools import takewhile
+
+import numpy as np
 
 from teleop.errors import TeleopError
 from teleop.human.procedural import Curve, March, Turn, Walk
 from teleop.sources.text.clause import METRES, NUMBER, RADIANS, Clause, MisfitError, Step
 
-WALK = "walk|go|move|come|stroll|stride|advance|retreat|back (?:up|off|away)|sidestep|strafe|shuffle|step|pace"
+WALK = "walk|go|move|come|stroll|stride|advance|proceed|head(?= forward)|retreat|back (?:up|off|away)|sidestep|strafe|shuffle|step|pace"
 _STEP_M = {"forward": 0.35, "backward": 0.25, "left": 0.2, "right": 0.2}
 _TOP_M_S = {"forward": 0.9, "backward": 0.6, "left": 0.23, "right": 0.23}  # that the gait gives
 _USUAL_M_S = {"forward": 0.6, "backward": 0.4, "left": 0.17, "right": 0.17}
@@ -60,16 +63,16 @@ def _way(clause: Clause, verb: str, *, named: bool) -> tuple[str, float]:
 
 
 def _way_back(clause: Clause) -> tuple[str, float]:
-    """After "walk 2 m, turn around", the way back is 2 m forward."""
-    turned_rad, last = 0.0, Walk(1.0)
+    """Undoes the last straight leg: after "walk 2 m, turn around", the way back is 2 m forward."""
+    turned_rad, leg_m = 0.0, np.zeros(2)
     for action in clause.before:
         if isinstance(action, Walk):
-            turned_rad, last = 0.0, action
+            turned_rad, leg_m = 0.0, leg_m * (turned_rad == 0) + (action.forward_m, action.left_m)
         elif isinstance(action, Turn | Curve):
             turned_rad += action.angle_rad
-    if abs(math.sin(turned_rad)) > 0.01:
-        raise TeleopError("After that turn, say forward or backward in place of back.")
-    forward_m, left_m = (-round(math.cos(turned_rad)) * part_m for part_m in (last.forward_m, last.left_m))
+    if abs(math.sin(turned_rad)) > 0.01 or np.abs(leg_m).min() > 1e-6:
+        raise TeleopError("There, back could mean two things. Say forward or backward.")
+    forward_m, left_m = -round(math.cos(turned_rad)) * (leg_m if np.abs(leg_m).max() > 1e-6 else np.array([1.0, 0]))
     ways = {"forward": forward_m, "backward": -forward_m, "left": left_m, "right": -left_m}
     return max(ways.items(), key=lambda way: way[1])
 
@@ -84,7 +87,9 @@ def turn(clause: Clause) -> Step:
     if angle_rad is None and (bare := clause.take(r"45|90|135|180|270|360")):
         angle_rad = math.radians(int(bare[0]))
     whole = clause.take("all the way a?round|(?:in )?(?:a )?full(?: circle)?|in a circle")
-    about = clause.take("a?round|about|back|backward|u|the other way")
+    about = clause.take("a?round|about|back|backward|u|the (?:other|opposite) (?:way|direction)")
+    if about and about[0] == "back" and (undo_rad := _turn_back_rad(clause)):
+        side, angle_rad = side or ("left" if undo_rad > 0 else "right"), angle_rad or abs(undo_rad)
     if angle_rad is None:
         slight = side and clause.take(LITTLE)
         angle_rad = math.tau if whole or spins else math.pi if about else math.pi / 6 if slight else math.pi / 2
@@ -93,6 +98,15 @@ def turn(clause: Clause) -> Step:
     side = side or "left"
     signed_rad = angle_rad if side == "left" else -angle_rad
     return Step(f"turn {side} {math.degrees(angle_rad):.4g}°", [Turn(signed_rad, clause.slowness)])
+
+
+def _turn_back_rad(clause: Clause) -> float:
+    """Undoes the turns since the last walk, as in "turn left, wave, turn back"; 0 if there are none."""
+    since = takewhile(lambda action: not isinstance(action, Walk | Curve), reversed(clause.before))
+    angles_rad = [action.angle_rad for action in since if isinstance(action, Turn)]
+    if angles_rad and abs(sum(angles_rad)) < 1e-6:
+        raise TeleopError("It has turned back already.")
+    return -sum(angles_rad)
 
 
 def _counts_turns(clause: Clause) -> bool:

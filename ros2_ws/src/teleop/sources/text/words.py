@@ -11,7 +11,7 @@ _BELOW_100 = rf"(?:{_TEN})(?: (?:{_DIGIT}))?|{'|'.join(_TEENS + _UNITS)}"
 _SPELT = re.compile(rf"\b(?:(?:(?:a|{_DIGIT}) )?hundred(?: (?:and )?(?:{_BELOW_100}))?|{_BELOW_100})\b")
 _VERBS = """
 advance applaud balance bend bow clap come crouch do drop duck extend face go greet hold kick lean lift look lower
-make march move pace pause perform pivot point punch put raise reach relax rest retreat rise rotate salute shake shuffle
+make march move pace pause perform pivot point proceed punch put raise reach relax rest retreat rise rotate salute shake shuffle
 sidestep spin spread squat stand stay step stop straighten strafe stretch stride stroll sway take throw turn twirl twist
 wait walk wave
 """
@@ -46,6 +46,9 @@ _IDIOMS = (
     (r"\b(from )?side to side\b|\b(to )?both (ways|sides)\b", "left and right"),
     (r"\b(left and right|right and left) (arm|hand)s\b", r"both \2s"),
     (r",? and (hold|stay)( it| there| that| down| the pose| the position)? for\b", " for"),
+    (r"\btake a (left|right)\b(?= *(?:[,.;]|and|then|$))", r"turn \1"),
+    (r"\breach for the sky\b", "reach up with both arms"),
+    (r"\b(a round of )?applause\b", "clap"),
     (r"\b(up and down|down and up)\b", "up_down"),
 )
 _BREAK = re.compile(r"[,;\n!?&]|\.(?!\d)|->|\b(?:and|then|after that|afterwards?|followed by|next|finally|lastly)\b")
