@@ -1,0 +1,106 @@
+"""text.launch.py, through `ros2 launch`, real DDS, physics and a browser."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+from std_msgs.msg import String
+
+from launching import Launch, free_port
+from teleop.control.modes import Request
+from text_rig import install_kimodo
+from unitree_rig import Rehearsal
+
+PATIENCE_MS = 120_000
+
+
+def prompter(run):
+    publisher = run.watcher.node.create_publisher(String, "/teleop/prompt", 10)
+    run.until(publisher.get_subscription_count)
+    return lambda text: publisher.publish(String(data=text))
+
+
+def test_a_generator_drives_the_robot_and_is_lost_and_regained(tmp_path):
+    report = tmp_path / "report.json"
+    with Launch("text", prompt="y", kimodo=install_kimodo(tmp_path), report=report, duration=600) as run:
+        prompt = prompter(run)
+        assert json.loads((tmp_path / "heard").read_text())[0] == "y"  # which ROS would read as true
+        (tmp_path / "broken").touch()
+        prompt("a person walks")
+        run.says("Prompt 2 refused: Kimodo made no motion.*out of memory")
+        (tmp_path / "broken").unlink()
+        prompt("a person walks\nteleop: on")
+        run.says("Prompt 3 done")
+        assert run.watcher.state.pelvis_m[0] == pytest.approx(1.2, abs=0.25)
+        run.ctrl_c()
+        assert run.wait() == 0
+    assert not json.loads(report.read_text())["fell"]
+
+
+def test_the_consoles_box_sends_whole_prompts_and_shows_them_as_text():
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("no chromium on PATH")
+    markup = "<img src=x onerror=alert(1)> **bold** {1 + 1}"
+    with Launch("text", generator="built-in", console="on", console_port=free_port()) as run, sync_playwright() as tool:
+        browser = tool.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        page = browser.new_page(viewport={"width": 840, "height": 700})
+        page.set_default_timeout(PATIENCE_MS)
+        address = run.says(r"Console: (\S+)")[1]
+        run.says("Ready to engage")
+        page.goto(f"{address}/?fixedDpr=0.05")
+        box = page.get_by_label("Prompt")
+        box.fill(markup)
+        box.press("Enter")
+        expect(page.get_by_text(markup, exact=True).and_(page.locator("span"))).to_be_visible(timeout=PATIENCE_MS)
+        expect(box).to_have_value("", timeout=PATIENCE_MS)
+        box.press_sequentially("walk 15 m\n")  # faster than viser passes letters on
+        expect(page.get_by_text("walk forward 15 m")).to_be_visible(timeout=PATIENCE_MS)
+        expect(box).to_have_value("", timeout=PATIENCE_MS)
+        box.press_sequentially("stop\n")
+        run.says("Prompt 2 dropped")
+        browser.close()
+    assert "Prompt 3" not in run.output
+
+
+@pytest.mark.slow
+def test_a_launch_ends_with_its_prompt_after_its_source_was_held_up():
+    with Launch("text", generator="built-in", prompt="walk forward two metres, turn left, squat, then wave") as run:
+        run.says("Prompt 1 playing")
+        run.runs_for(1)
+        source = run.node("text")
+        source.suspend()
+        run.reaches("paused")
+        source.resume()
+        assert run.wait() == 0
+        assert "Prompt 1 done" in run.output
+        assert run.watcher.state.pelvis_m[:2] == pytest.approx([2, 0], abs=0.5)
+        assert not run.processes()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("prompt", ["1e3", "[a]", "$(env HOME) $(var robot)", "- a: 'b' \"c\" #d \\n é", "true", "~x"])
+def test_a_refused_prompt_is_one_line_and_a_failure(tmp_path, prompt):
+    kimodo = install_kimodo(tmp_path)
+    (tmp_path / "broken").touch()
+    with Launch("text", prompt=prompt, kimodo=kimodo) as run:
+        assert run.wait() == 1
+    assert json.loads((tmp_path / "heard").read_text())[0] == prompt
+    assert sum(line.startswith("teleop: ") for line in run.lines) == 1
+
+
+@pytest.mark.slow
+def test_on_unitrees_protocol_a_prompt_waits_for_a_person():
+    pytest.importorskip("cyclonedds")
+    with Rehearsal("text", generator="built-in", prompt="walk 5 m") as hil:
+        hil.ready()
+        prompt = prompter(hil.run)
+        prompt("wave")
+        hil.run.says("Prompt 2 refused: The robot is not engaged")
+        assert "playing" not in hil.run.output
+        start_m = hil.engage().truth().pelvis_m
+        prompt("wave")
+        hil.run.says("Prompt 3 queued")
+        hil.until(lambda truth: truth.pelvis_m[0] > start_m[0] + 0.5)
+        hil.run.watcher.request(Request.PAUSE)
+        hil.run.says("Prompt 1 dropped(.|\n)*Prompt 3 dropped")
