@@ -95,7 +95,8 @@ class Reader:
 
     def _describe(self, packet: bytes) -> None:
         skeletons = self._decode(natnet.DataDescriptions, packet).skeletons
-        people = self._people.among({each.name: [b.name for b in each.rigid_body_descriptions] for each in skeletons})
+        names = {s.name: [b.name.removeprefix(f"{s.name}_") for b in s.rigid_body_descriptions] for s in skeletons}
+        people = self._people.among(names)
         self._descriptions, self._skeletons = packet, {}
         for each in skeletons:
             if each.name in people:
