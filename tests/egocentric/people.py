@@ -16,7 +16,9 @@ def left_hand_m(curl=0.3):
     """21 points, with the fingers along x, the thumb's side toward z and the palm facing -y."""
     points = [(0, 0, 0), (0.025, -0.01, 0.02)]
     for length in (0.035, 0.032, 0.028):
-        points.append(points[-1] + length * np.array([0.8, -0.6 * np.sin(1.5 * curl), 0.6 * np.cos(1.5 * curl) - 0.3 * curl]))
+        points.append(
+            points[-1] + length * np.array([0.8, -0.6 * np.sin(1.5 * curl), 0.6 * np.cos(1.5 * curl) - 0.3 * curl])
+        )
     for z in (0.01, -0.01, -0.028, -0.045):
         points.append(np.array([0.085, 0, z]))
         for joint, length in enumerate((0.04, 0.025, 0.022), 1):

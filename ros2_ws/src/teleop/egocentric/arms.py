@@ -69,5 +69,7 @@ def _arm_step_rad(problem: Any) -> Array:
     """With the other joints' columns left out, they are exactly still."""
     rows = np.isfinite(problem.h) & problem.G[:, ARMS].any(1)
     solve_qp = import_extra("qpsolvers", "ego").solve_qp
-    step_rad = solve_qp(problem.P[ARMS, ARMS].copy(), problem.q[ARMS], problem.G[rows, ARMS], problem.h[rows], solver="daqp")
+    step_rad = solve_qp(
+        problem.P[ARMS, ARMS].copy(), problem.q[ARMS], problem.G[rows, ARMS], problem.h[rows], solver="daqp"
+    )
     return np.zeros_like(problem.q[ARMS]) if step_rad is None else step_rad

@@ -33,7 +33,9 @@ def find_contacts(episode: Episode, ticks: int) -> Contacts:
     surface_m = np.full((len(episode.times_s), 2, len(DIGITS), SAMPLES, 3), np.nan)
     for frame, depth_m in enumerate(episode.depths_m or ()):
         for side, digit in np.ndindex(2, len(DIGITS)):
-            surface_m[frame, side, digit] = _touched(episode, frame, depth_m, episode.hands_m[frame, side, DIGITS[digit]])
+            surface_m[frame, side, digit] = _touched(
+                episode, frame, depth_m, episode.hands_m[frame, side, DIGITS[digit]]
+            )
     frames = episode.frames_at(np.arange(ticks) / RATE_HZ)
     surface_m, tips_m = surface_m[frames], episode.hands_m[frames][:, :, DIGITS]
     toward = surface_m.mean(3) - tips_m

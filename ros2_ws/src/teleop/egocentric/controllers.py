@@ -5,13 +5,14 @@ from functools import cached_property
 from typing import Any, Protocol
 
 from teleop.control.model_file import RATE_HZ
+from teleop.control.supervisor import ENGAGE_S
 from teleop.egocentric import poses
 from teleop.human.action import FPS
 from teleop.record import Array
 from teleop.robot.state import RobotState
 
 TICKS_PER_FRAME = RATE_HZ // FPS
-LEAD_IN_FRAMES = 3 * FPS  # from standing at ease to rest in the first action's pose
+LEAD_IN_FRAMES = round(ENGAGE_S * FPS) + 1  # from standing at ease to the first action's pose
 
 
 @dataclass(frozen=True)

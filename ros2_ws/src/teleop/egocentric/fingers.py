@@ -65,7 +65,9 @@ def _refine(finger_rad: Array, person_m: Array, surface_m: Array, reliable: Arra
     low, high = np.c_[[-_LARGEST_MOVE, _LARGEST_MOVE], dex3.range_rad()]
     changes, first, near_m = np.zeros_like(start), start[reliable], person_m[reliable]
     if reliable.any():
-        changes[reliable] = _fit(_mesh_misses, first, low, high, first, near_m, _mesh(near_m, surface_m[reliable])) - first
+        changes[reliable] = (
+            _fit(_mesh_misses, first, low, high, first, near_m, _mesh(near_m, surface_m[reliable])) - first
+        )
     refined = np.clip(start + blur(changes, _SMOOTHING_S, RATE_HZ) * _fade(reliable)[..., None], low, high)
     return refined[..., :6], refined[..., 6:]
 

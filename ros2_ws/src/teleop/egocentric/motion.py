@@ -14,9 +14,12 @@ from teleop.egocentric.own_controller import OwnController
 from teleop.egocentric.record import CanonicalRecord
 from teleop.egocentric.references import references_for
 from teleop.egocentric.rollouts import Rig
+from teleop.egocentric.scores import motion_errors
 from teleop.egocentric.search import Effort, Search
 from teleop.egocentric.tracks import tracks_of
+from teleop.errors import TeleopError
 
+WORST_MISS_M = 0.04
 UNITS = Units(head=(0.06, 0.3), wrists=(0.02, 0.3))
 EFFORT = Effort(generations=4, population=3)
 
@@ -30,7 +33,7 @@ def generate_motion(
     references = references_for(tracks, hands.wrists)
     goal = Goal(references.ends[::TICKS_PER_FRAME], hands.grip[::TICKS_PER_FRAME])
     _, trace = Search(Rig(OwnController(model)), goal, UNITS, effort).run(progress)
-    return CanonicalRecord(
+    record = CanonicalRecord(
         qpos=refine_arms(trace.qpos, references.ends[:, poses.WRISTS]),
         finger_rad=hands.finger_rad,
         grip=hands.grip,
@@ -40,3 +43,6 @@ def generate_motion(
         human_to_robot=references.human_to_robot,
         instruction=episode.instruction,
     )
+    if (miss_m := motion_errors(record)["wrist_error_m"]) > WORST_MISS_M:
+        raise TeleopError(f"the robot cannot follow its hands: the wrists miss by {100 * miss_m:.0f} cm on average.")
+    return record

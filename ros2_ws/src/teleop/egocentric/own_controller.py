@@ -1,4 +1,4 @@
-"""Our policy behind the runtime's tracker and supervisor, told of a head and two wrists as a headset would."""
+"""Our policy behind the runtime's action player, tracker and supervisor, told of a head and two wrists."""
 
 import copy
 from pathlib import Path
@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from teleop.control.model_file import TICK_S
 from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
 from teleop.control.policy import Policy
 from teleop.egocentric import poses
 from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, Goal
+from teleop.errors import TeleopError
 from teleop.human import action
 from teleop.human.sample import Sample
 from teleop.human.tracker import Tracker
@@ -19,6 +21,7 @@ from teleop.retarget.arrays import X, Y, Z, about, compose, heading, turn, undo
 from teleop.retarget.targets import HAND_TO_ROBOT
 from teleop.robot.kinematics import Kinematics
 from teleop.robot.state import RobotState
+from teleop.sources.action_player import MOST_ACTIONS, ActionPlayer
 
 _TO_PERSON = np.vstack([(1.0, 0, 0, 0), undo(HAND_TO_ROBOT)])
 # The head's shift along the floor, its height and its turn; then each wrist's shift and turn.
@@ -50,19 +53,26 @@ class OwnController:
     def lesson(self, first: int, qpos: Array, ends: Array) -> Array:
         return _RATES * poses.difference(self._goal.ends[first + 1 :][: len(ends)], ends).reshape(len(ends), -1)
 
-    def begin(self, first_action: Array) -> list[Sample]:
+    def begin(self, first_action: Array) -> list[Any]:
         for buffer in self._buffers:
             buffer.fill(0)
-        self._tracker, self._policy = Tracker(), Policy(self._network)
-        self._pose = action.standing_as(first_action)
-        return [action.sample_of(self._pose)] * (LEAD_IN_FRAMES * TICKS_PER_FRAME)
+        self._tracker, self._policy, self._player = Tracker(), Policy(self._network), ActionPlayer()
+        self._offer(first_action[None])
+        waiting = [self._player.wait(TICK_S, aim=True) for _ in range(TICKS_PER_FRAME)]
+        return waiting * LEAD_IN_FRAMES
 
-    def cues(self, actions: Array) -> list[Sample]:
-        rows = [self._pose]
-        for row in actions:
-            rows.append(action.pose_after(rows[-1], row))
-        self._pose, ticks = rows[-1], np.arange(1, len(actions) * TICKS_PER_FRAME + 1) / TICKS_PER_FRAME
-        return [action.sample_of(pose) for pose in action.interpolate(np.arange(len(rows)), np.array(rows), ticks)]
+    def cues(self, actions: Array) -> list[Any]:
+        samples = []
+        for first in range(0, len(actions), MOST_ACTIONS):
+            self._offer(actions[first : first + MOST_ACTIONS])
+            samples += [self._player.play(TICK_S) for _ in range(self._player.actions_left * TICKS_PER_FRAME)]
+        return samples
+
+    def _offer(self, actions: Array) -> None:
+        try:
+            self._player.offer(self._player.frame + 1, actions, playing=True)
+        except TeleopError as error:
+            raise TeleopError(f"the runtime would refuse its actions: {error}.") from error
 
     def step(self, cue: Sample, state: RobotState) -> tuple[Array, Array]:
         mode, cue.capture_s, cue.motion_s = self._policy.supervisor.mode, state.time_s, state.time_s
@@ -74,16 +84,16 @@ class OwnController:
         return command.target_rad, command.grip
 
     def save(self) -> Any:
-        return self._copy((self._tracker, self._policy, self._pose)), [buffer.copy() for buffer in self._buffers]
+        return self._copy((self._tracker, self._policy, self._player)), [buffer.copy() for buffer in self._buffers]
 
     def restore(self, saved: Any) -> None:
-        self._tracker, self._policy, self._pose = self._copy(saved[0])
+        self._tracker, self._policy, self._player = self._copy(saved[0])
         for buffer, values in zip(self._buffers, saved[1], strict=True):
             buffer[:] = values
 
     def _copy(self, parts: Any) -> Any:
         """ONNX Runtime and Pinocchio write to fixed addresses, so every copy shares theirs."""
-        kinematics = [part for part in vars(self._policy).values() if isinstance(part, Kinematics)]
+        kinematics = [part for part in vars(parts[1]).values() if isinstance(part, Kinematics)]
         return copy.deepcopy(parts, {id(shared): shared for shared in (self._network, *self._buffers, *kinematics)})
 
 

@@ -31,8 +31,10 @@ def to_vector(turns: Array) -> Array:
 
 
 def from_axes(x: Array, y: Array, z: Array) -> Array:
-    return Rotation.from_matrix(np.stack([x, y, z], -1).reshape(-1, 3, 3)).as_quat(scalar_first=True).reshape(
-        *x.shape[:-1], 4
+    return (
+        Rotation.from_matrix(np.stack([x, y, z], -1).reshape(-1, 3, 3))
+        .as_quat(scalar_first=True)
+        .reshape(*x.shape[:-1], 4)
     )
 
 
@@ -84,6 +86,11 @@ def link_poses(qpos: Array) -> Array:
 def end_poses(links: Array) -> Array:
     """The head and the wrists, from `link_poses`."""
     return slide(links[:, _end_rows()], _ENDS_M)
+
+
+def camera_poses(links: Array) -> Array:
+    """The head camera's position, with the torso's axes."""
+    return slide(links[:, _end_rows()[HEAD]], plain_model().body("d435_link").pos)
 
 
 @cache

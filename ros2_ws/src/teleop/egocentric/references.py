@@ -44,7 +44,9 @@ def references_for(tracks: Tracks, wrists: Array) -> References:
     working, facing = _working(tracks, neck_m, knuckles_m)
     head_m = neck_m + turn(facing, _from_neck_m(turn(undo(facing)[:, None], knuckles_m - neck_m[:, None]), working))
     head_m = _within_reach(head_m, facing, wrists[..., :3], working)
-    floor_m = min(np.percentile(head_m[:, 2], 80) - _STANDING_M, wrists[working > 0.5, 2].min(initial=np.inf) - _LOWEST_WRIST_M)
+    floor_m = min(
+        np.percentile(head_m[:, 2], 80) - _STANDING_M, wrists[working > 0.5, 2].min(initial=np.inf) - _LOWEST_WRIST_M
+    )
     head_m[:, 2] = np.minimum(head_m[:, 2], floor_m + _STANDING_M + 0.01)
     wrists = _with_idle_hands(wrists, np.hstack([head_m, facing]), working, tracks.seen)
 
@@ -108,7 +110,10 @@ def _trust(seen: Array) -> Array:
 
 
 def _as_clip(person: Array) -> Clip:
-    positions_m, turns = np.zeros((len(person), len(JOINTS), 3)), np.tile([1.0, 0, 0, 0], (len(person), len(SEGMENTS), 1))
+    positions_m, turns = (
+        np.zeros((len(person), len(JOINTS), 3)),
+        np.tile([1.0, 0, 0, 0], (len(person), len(SEGMENTS), 1)),
+    )
     positions_m[:, [JOINT["head"], JOINT["left_wrist"], JOINT["right_wrist"]]] = person[..., :3]
     turns[:, SEGMENT["head"]] = person[:, poses.HEAD, 3:]
     turns[:, [SEGMENT["left_hand"], SEGMENT["right_hand"]]] = compose(person[:, poses.WRISTS, 3:], undo(HAND_TO_ROBOT))

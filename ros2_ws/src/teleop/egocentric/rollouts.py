@@ -38,6 +38,9 @@ class Physics:
         return cls(*random.uniform((0.7, 0.92, -1, 0), (1.3, 1.08, 1, 0.15)), delay_s=random.choice((0.005, 0.01)))
 
 
+NOMINAL = Physics()
+
+
 @dataclass(frozen=True)
 class Trace:
     """A row at the end of each tick."""
@@ -68,7 +71,7 @@ class Trace:
 class Rig:
     """`begin`, then `play`. Both use the first physics unless told another."""
 
-    def __init__(self, controller: Controller, scenarios: Sequence[Physics] = (Physics(),)) -> None:
+    def __init__(self, controller: Controller, scenarios: Sequence[Physics] = (NOMINAL,)) -> None:
         self.controller, self.scenarios = controller, len(scenarios)
         self._simulations = [_simulation(controller, physics) for physics in scenarios]
         self._delays_s = [physics.delay_s for physics in scenarios]
@@ -135,7 +138,7 @@ def _nominal_model() -> mujoco.MjModel:
 
 def _simulation(controller: Controller, physics: Physics) -> Simulation:
     model = _nominal_model().__copy__()
-    if physics != Physics():
+    if physics != NOMINAL:
         model.geom_friction[:, 0] *= physics.friction
         for link, more_kg in zip(poses.END_LINKS, (physics.torso_kg, physics.hand_kg, physics.hand_kg), strict=True):
             model.body(link).mass += more_kg

@@ -5,6 +5,7 @@ what the elites' own errors teach, as in iterative learning control, and draws h
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -89,8 +90,10 @@ class Search:
             if len(elites) > 1:
                 spread = (spread + np.minimum(np.std([elite.knots for elite in elites], 0), spread)) / 2
             drawn = [mean + lesson] + [self._draw(mean, lesson, spread) for _ in range(effort.population - 1)]
-            candidates = elites + [self._try(np.vstack([knots[:1], self._bounded(rows[1:])])) for rows in drawn]
-            elites = sorted(candidates, key=lambda candidate: candidate.costs[0])[: effort.elites]
+            for rows in drawn:
+                with suppress(TeleopError):  # actions that the runtime refuses
+                    elites.append(self._try(np.vstack([knots[:1], self._bounded(rows[1:])])))
+            elites = sorted(elites, key=lambda candidate: candidate.costs[0])[: effort.elites]
         for elite in elites:
             elite.costs += [self._roll(elite.knots, elite.cues, k)[1] for k in range(1, self._rig.scenarios)]
         return min(elites, key=lambda elite: np.mean(elite.costs)).knots

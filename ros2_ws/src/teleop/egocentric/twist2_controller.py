@@ -56,7 +56,9 @@ class Twist2Controller:
         assert self._goal.qpos is not None
         rows = slice(first + 1, first + 1 + len(qpos))
         wanted, pelvis = self._goal.qpos[rows], qpos[:, None, 3:7]
-        shift_m, tilt_rad = np.moveaxis(turn(undo(pelvis), poses.difference(wanted[:, :7], qpos[:, :7]).reshape(-1, 2, 3)), 1, 0)
+        shift_m, tilt_rad = np.moveaxis(
+            turn(undo(pelvis), poses.difference(wanted[:, :7], qpos[:, :7]).reshape(-1, 2, 3)), 1, 0
+        )
         joints_rad = wanted[:, 7:] - qpos[:, 7:]
         misses = poses.difference(self._goal.ends[rows], ends)[:, poses.WRISTS]
         joints_rad[:, _ARMS] = [self._arm_moves_rad(*row) for row in zip(qpos, misses, strict=True)]
@@ -77,7 +79,7 @@ class Twist2Controller:
         self._policy.reset()
         still = action.astype(float)
         still[_SPEEDS] = 0
-        shares = smoothstep(np.linspace(0, 1.5, LEAD_IN_FRAMES * TICKS_PER_FRAME))
+        shares = smoothstep(np.linspace(0, 1.25, LEAD_IN_FRAMES * TICKS_PER_FRAME))
         return list(_AT_EASE + shares[:, None] * (still - _AT_EASE))
 
     def cues(self, actions: Array) -> list[Array]:
