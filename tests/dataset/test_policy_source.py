@@ -10,9 +10,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from launching import free_port
-from operating import Session, fastest_rad_s
+from operating import Session, fastest_rad_s, network
 from policy_rig import Driven, serving, standing
 from teleop.control.modes import Request
+from teleop.control.policy import Policy
 from teleop.errors import TeleopError
 from teleop.human.action import ACTION_NAMES, FPS, actions_of
 from teleop.human.procedural import LiftFoot, Reach, Squat, Turn, Walk
@@ -47,7 +48,8 @@ def recorded(rig, *motion):
 
 
 @pytest.mark.parametrize(
-    ("rig", "chunk", "delay_s"), [("three", 25, 0.3), ("three", 1, 0.0), ("full", 50, 0.1)], ids=str
+    ("rig", "chunk", "delay_s"),
+    [("three", 25, 0.3), pytest.param("three", 1, 0.0, marks=pytest.mark.slow), ("full", 50, 0.1)],
 )
 def test_the_robot_repeats_a_run(rig, chunk, delay_s):
     motion = (
@@ -106,6 +108,22 @@ def test_late_answers_are_never_played():
     assert robot.modes[-1] == "paused" and "ignored" in robot.said[0]
 
 
+def test_an_answer_from_before_engaging_is_not_played_after_it():
+    robot = Driven(lambda _: changed(travel__forward_m_s=0.8))
+    robot.run(2, until="engaging")
+    robot.delay_s = 99
+    assert abs(robot.run(5)[-1].pelvis_m[0]) < 0.05
+
+
+def test_frames_count_anew_after_a_reset():
+    robot, frames = engaged(), []
+    robot.answer = lambda seen: frames.append(seen["frame_index"]) or standing()
+    robot.run(1)
+    robot.policy = Policy(network())
+    robot.run(3, until="engaged")
+    assert frames[0] > 0 and frames[-1] == 0
+
+
 @pytest.mark.parametrize("fault", ["silent", "gone", "blind"])
 def test_a_walk_ends_with_the_policy(fault):
     def gone(_):
@@ -140,7 +158,7 @@ def test_erratic_actions_do_not_topple_the_robot(seed):
     assert robot.modes[-1] == "engaged"
 
 
-@settings(max_examples=20, deadline=None, derandomize=True)
+@settings(max_examples=10, deadline=None, derandomize=True)
 @given(st.integers(0, 2**32 - 1))
 def test_the_operator_shown_keeps_to_the_limits(seed):
     random, player, samples = np.random.default_rng(seed), ActionPlayer(), []

@@ -57,10 +57,11 @@ def _export_checkpoint(arguments: argparse.Namespace) -> int:
 def _export_episodes(arguments: argparse.Namespace) -> int:
     from teleop.recording.dataset.choice import Choice
     from teleop.recording.dataset.export import Report, export
-    from teleop.robot.observation import IMAGE_SIZE, parse_cameras, parse_size
+    from teleop.robot.observation import IMAGE_SIZE, parse_size
 
     start_s, report = time.perf_counter(), Report()
-    cameras = None if arguments.cameras is None else parse_cameras(arguments.cameras)
+    named = (arguments.cameras or "").lower().replace(",", " ").split()
+    cameras = tuple(name for name in named if name != "none") if named else None
     choice = Choice(arguments.flagged, cameras, arguments.hands and arguments.hands.lower())
     size = parse_size(arguments.size) if arguments.size else IMAGE_SIZE
     try:

@@ -48,6 +48,9 @@ class ActionPlayer:
     def clear(self) -> None:
         self._queue.clear()
 
+    def count_anew(self) -> None:
+        self._begun, self._waiting = 0, True
+
     def play(self, dt_s: float) -> Sample | None:
         """None once it has run out of actions, which the robot takes for a stalled link."""
         self._progress += dt_s * FPS

@@ -11,6 +11,7 @@ import numpy as np
 from teleop.control.modes import Request
 from teleop.errors import TeleopError
 from teleop.human.action import FPS
+from teleop.human.sample import Sample
 from teleop.record import Array
 from teleop.robot.observation import state_features
 from teleop.robot.state import RobotState
@@ -22,6 +23,7 @@ from teleop.sources.protocol import Stack
 RATE_HZ = 100
 OLDEST_S = 1.0  # the most that a picture may be old when it is sent, and an observation when it is answered
 _ASK_EVERY_S = 0.25  # while the robot is not following
+_RESUMABLE = ("none", "no_operator", "unusable", "foot_up", "wrist_held")
 
 
 class Senses(Stack, Protocol):
@@ -58,28 +60,33 @@ class PolicySource:
         """False once the run should end."""
         if robot_s <= self._now_s:
             return True
-        stack, status, dt_s, self._now_s = self._stack, self._stack.status, robot_s - self._now_s, robot_s
+        status, dt_s, self._now_s = self._stack.status, robot_s - self._now_s, robot_s
         playing = status.mode in ("engaged", "stalled")
         self._refused = self._refused and status.following
+        if status.mode == "standing" and self._player.frame:  # the simulation was reset, or the robot armed again
+            self._question = self._done_s = None
+            self._player.count_anew()
+            self._forget()
         if self._question is not None and self._question.answer.done():
             self._take_answer(self._question, playing)
-        if self._done_s is not None and not self._player.actions_left:
-            self._done_s += dt_s
-            sample = self._player.wait(dt_s, aim=False)
-        elif playing:
-            sample = self._player.play(dt_s)
-        elif status.following or robot_s - self._observed_s < OLDEST_S + _ASK_EVERY_S:
-            sample = self._player.wait(dt_s, aim=not status.following)
-        else:
-            sample = None
-            self._player.clear()
-        if sample is not None:
+        if (sample := self._advance(dt_s, playing, status.following)) is not None:
             sample.capture_s, sample.motion_s = time.monotonic(), robot_s
-            stack.send(sample)
+            self._stack.send(sample)
             self._engage_in_simulation()
         if self._question is None and self._done_s is None and not self._refused:
             self._ask(playing)
         return self._done_s is None or self._done_s < SETTLE_S or self._finish()
+
+    def _advance(self, dt_s: float, playing: bool, following: bool) -> Sample | None:
+        if self._done_s is not None and not (playing and self._player.actions_left):
+            self._done_s += dt_s
+            return self._player.wait(dt_s, aim=False)
+        if playing:
+            return self._player.play(dt_s)
+        if self._now_s - self._observed_s > 2 * OLDEST_S:  # the answer that should have replaced them is late
+            self._player.clear()
+            return None
+        return self._player.wait(dt_s, aim=not following)
 
     def _ask(self, playing: bool) -> None:
         if self._player.frames_left > self._lead_frames if playing else self._now_s < self._next_question_s:
@@ -105,7 +112,7 @@ class PolicySource:
         try:
             actions = question.answer.result()
             if not actions.size:
-                self._done_s = 0.0 if playing or self._stack.status.simulated else None
+                self._done_s = 0.0 if self._stack.status.following or self._stack.status.simulated else None
             elif took_s > OLDEST_S:
                 self._say_once(f"Answers that take the policy over {OLDEST_S:g} s are ignored.")
             else:
@@ -135,7 +142,7 @@ class PolicySource:
 
     def _engage_in_simulation(self) -> None:
         status = self._stack.status
-        waiting = status.mode in ("standing", "paused") and status.reason in ("none", "no_operator", "foot_up")
+        waiting = status.mode in ("standing", "paused") and status.reason in _RESUMABLE
         if status.simulated and status.calibrated and waiting and self._now_s > self._next_request_s:
             self._next_request_s = self._now_s + _ASK_EVERY_S
             self._stack.request(Request.ENGAGE)
