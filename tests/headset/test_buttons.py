@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from teleop.control.episodes import EpisodeButton, EpisodeRequest, EpisodeStatus
 from teleop.control.modes import Request
 from teleop.sources.buttons import ButtonMap, Buttons
 
@@ -141,6 +142,37 @@ def test_bare_hands_walk_by_dragging_a_pinch_while_clutched(player):
     assert player.last.walk == pytest.approx((0, 0, 1))
     player.hold(MIDDLE, OPEN + np.array([-0.2, 0, 0]), **facing_y)
     assert player.last.walk == (0, 0, 0)
+
+
+CLICK, LITTLE = Buttons(click=True), pinch(3)
+START_OR_KEEP, DISCARD_OR_RESET = EpisodeButton
+
+
+@pytest.mark.parametrize(("rest", "press"), [(UP, CLICK), (OPEN, LITTLE)], ids=["controller", "hand"])
+def test_the_right_click_starts_or_keeps_and_only_a_long_left_one_discards_or_resets(player, rest, press):
+    player.hold(rest, rest)
+    assert player.hold(rest, press, 0.4) + player.hold(rest, rest) == [START_OR_KEEP]
+    assert player.hold(rest, press, 0.4) + player.hold(rest, rest) == []  # a bounce
+    assert player.hold(press, rest, 1.3) + player.hold(rest, rest) + player.hold(press, rest, 1.3) == []
+    assert player.hold(press, rest, 5) == [DISCARD_OR_RESET]  # once, so that a discard is never also a reset
+    assert player.last.grip == (0, 0)
+
+
+def test_a_slip_is_no_click(player):
+    walking = Buttons(stick=(0, 0.9), click=True)
+    for slip in ((walking, UP), (UP, walking), (CLICK, CLICK), (None, None)):
+        first = [CLICK if side is not UP else UP for side in slip]
+        assert player.hold(*first) + player.hold(*slip) + player.hold(*first, 3) + player.hold(UP, UP) == []
+    player.hold(CLICK, UP)
+    player.time_s += 3  # the link was lost
+    assert player.hold(CLICK, UP, 3) == []
+
+
+def test_what_a_click_means():
+    phases = [EpisodeStatus(phase) for phase in ("idle", "waiting", "recording")]
+    start, keep, discard = EpisodeRequest
+    assert [START_OR_KEEP.meaning(status) for status in phases] == [start, start, keep]
+    assert [DISCARD_OR_RESET.meaning(status) for status in phases] == [Request.RESET, discard, discard]
 
 
 buttons = st.none() | st.builds(Buttons, lower=st.booleans(), upper=st.sampled_from([False, False, True]))

@@ -101,7 +101,7 @@ export function paintAge(pen, age, width, height) {
 
 export function paintCaption(pen, caption, width, height) {
   box(pen, "card", 0, 0, width, height, [0, 0, 18, 18]);
-  write(pen, caption, font(28), 20, height / 2);
+  write(pen, caption, font(28), 20, height / 2, "left", width - 40);
 }
 
 export function paintDot(pen, _, width) {

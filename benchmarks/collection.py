@@ -1,7 +1,7 @@
 """What recording episodes costs: the control loop with and without it, and memory over one long episode.
 
-python benchmarks/episodes.py loop [--rounds 3] [--seconds 20] [--robot sim]
-python benchmarks/episodes.py memory DIR [--minutes 30]
+python benchmarks/collection.py loop [--rounds 3] [--seconds 20] [--robot sim]
+python benchmarks/collection.py memory DIR [--minutes 30]
 
 Two stand-in ROS drivers publish 30 pictures a second each: one raw, which the relay compresses, and one JPEG.
 """
@@ -31,7 +31,7 @@ def engaged(robot, **arguments):
     with contextlib.redirect_stdout(sys.stderr):
         if robot == "sim":
             with Launch("demo", **arguments) as run:
-                run.reaches("engaged", 300)
+                run.reaches("engaged", 900)
                 yield run
         else:
             from unitree_rig import Rehearsal
@@ -97,16 +97,17 @@ def memory(arguments):
     with engaged("sim", episodes=arguments.folder, task=task, cameras=CAMERAS) as run, Drivers(run.domain, fps=15):
         remote, rows = Remote(run), []
         remote.start()
-        for minute in range(1, arguments.minutes + 1):
-            run.until(lambda minute=minute: remote.status.seconds >= 60 * minute or not remote.status.under_way, 1800)
+        while remote.status.seconds < 60 * arguments.minutes and len(rows) < arguments.most_minutes:
+            time.sleep(60)
             assert remote.status.under_way, remote.status.message
-            whole = sum(process.memory_full_info().pss for process in run.processes())
-            rows.append((minute, round(run.node("episodes").memory_info().rss / 1e6, 1), round(whole / 1e6)))
+            node_mb = round(run.node("episodes").memory_info().rss / 1e6, 1)
+            whole_mb = round(sum(process.memory_info().rss for process in run.processes()) / 1e6)
+            rows.append((remote.status.seconds, node_mb, whole_mb))
             print(*rows[-1], flush=True)
         started_s = time.monotonic()
         message = remote.call("episode/keep").message
         keep_s = round(time.monotonic() - started_s, 2)
-    return {"minute_node_rss_mb_launch_pss_mb": rows, "keep_s": keep_s, "message": message}
+    return {"each_minute_robot_s_node_mb_launch_mb": rows, "keep_s": keep_s, "message": message}
 
 
 if __name__ == "__main__":
@@ -119,7 +120,8 @@ if __name__ == "__main__":
     verb.set_defaults(run=loop)
     verb = verbs.add_parser("memory")
     verb.add_argument("folder", type=Path)
-    verb.add_argument("--minutes", type=int, default=30)
+    verb.add_argument("--minutes", type=int, default=30, help="of the robot's clock")
+    verb.add_argument("--most-minutes", type=int, default=600, help="of the wall's, for a slow simulation")
     verb.set_defaults(run=memory)
     chosen = parser.parse_args()
     print(json.dumps(chosen.run(chosen)))
