@@ -175,11 +175,13 @@ def test_the_list_shows_text_as_text_and_names_what_it_cannot_read(tmp_path, cap
     edited.write_text(edited.read_text().replace('"b"', '"Réglé"'), "utf-8-sig", newline="\r\n")
     newer.write_text(json.dumps({"format_version": 2}))
     broken.write_text("{")
+    (tmp_path / "episode_000005").mkdir()  # its writer died before the first byte
     paths[4].rename(f"{paths[4]}_good")
     assert main(["episodes", str(tmp_path)]) == 1
     out, err = capsys.readouterr()
     assert "Lift [2J the 箱." in out and "Réglé" in out and "3 kept (3 s, 0 with gaps)" in out
     assert "episode_000002: its format is version 2" in err and "episode_000003: episode.json" in err
+    assert len(err.splitlines()) == 2
     assert main(["episodes", str(paths[0]), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["episodes"][0]["task"] == "Lift\x1b[2J the 箱."
     assert main(["episodes", str(tmp_path / "none")]) == 1

@@ -1,5 +1,6 @@
 """Episodes in real launches."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -20,6 +21,20 @@ from teleop.recording.episode_reader import KILLED, Episode
 TASK = """Put "the" <b>cup</b>: $(env HOME) on the 桌子, y'know #1"""
 
 
+@contextlib.contextmanager
+def disk_that_hangs(run, episode):
+    """The recorder's next write waits on a named pipe."""
+    pipe = episode / ".metadata.partial"
+
+    def made():
+        with contextlib.suppress(FileExistsError):
+            return os.mkfifo(pipe) is None
+
+    run.until(made)
+    yield
+    pipe.read_bytes()
+
+
 def test_collect_with_the_users_own_camera_drivers_until_a_kill(tmp_path, capsys):
     folder = tmp_path / "new" / "data"
     with Launch("demo", episodes=folder, task=TASK, cameras=CAMERAS) as run, Drivers(run.domain) as drivers:
@@ -28,7 +43,12 @@ def test_collect_with_the_users_own_camera_drivers_until_a_kill(tmp_path, capsys
         run.until(lambda: drivers.head.get_subscription_count() and drivers.wrist.get_subscription_count(), 120)
         assert remote.collect(1).message.startswith("Kept episode 0")
         remote.start()
+        with disk_that_hangs(run, folder / "episode_000001"):
+            sent = drivers.frames
+            run.runs_for(2)  # control goes on
+            run.until(lambda: drivers.frames > sent + 120)
         assert remote.call("episode/discard").success
+        hung_frames = drivers.frames - sent
 
         remote.start()
         drivers.wrist_on = False
@@ -46,7 +66,8 @@ def test_collect_with_the_users_own_camera_drivers_until_a_kill(tmp_path, capsys
     assert main(["episodes", str(folder), "--json"]) == 0
     listed = json.loads(capsys.readouterr().out)["episodes"]
     assert [(each["number"], each["reason"]) for each in listed] == [(0, ""), (2, ""), (3, KILLED)]
-    assert [path.name for path in (folder / "trash").iterdir()] == ["episode_000001"]
+    ((_, stalled),) = list_episodes(folder / "trash").episodes
+    assert stalled.seconds >= 2 and "robot" not in stalled.flags and 0 < stalled.pictures["head"] < hung_frames
     assert list(Episode(folder / "episode_000003").ticks())[-1].state.time_s > last_s - 1
 
     episode = Episode(folder / "episode_000000")

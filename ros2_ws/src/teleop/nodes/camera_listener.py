@@ -3,10 +3,9 @@
 It takes only images and passes on only JPEGs, so it opens no way from that network to the robot.
 """
 
-import ctypes
 import json
 import os
-import signal
+import select
 import sys
 import time
 from contextlib import suppress
@@ -15,6 +14,7 @@ from typing import Any
 
 import msgspec
 import rclpy
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
@@ -25,7 +25,6 @@ from teleop.robot.camera_frames import CaptureClock, compressed_to_jpeg, raw_to_
 
 _KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
 _LOOK_EVERY_S, _PATIENCE_S = 0.5, 5.0
-_PR_SET_PDEATHSIG = 1
 
 
 class Camera:
@@ -90,17 +89,17 @@ class Camera:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # on hardware the operator still needs pictures after Ctrl-C
-    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-    pipe = Connection(int(sys.argv[1]), readable=False)
+    pipe, watch = Connection(int(sys.argv[1]), readable=False), select.poll()
+    watch.register(pipe, select.POLLERR)  # when the relay has ended
     rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
     node = Node(f"teleop_cameras_{os.getpid()}", enable_rosout=False, start_parameter_services=False)
     for name, topic in json.loads(sys.argv[2]).items():
         Camera(node, name, topic, pipe)
-    relay = os.getppid()
+    executor = SingleThreadedExecutor()
+    executor.add_node(node)
     with suppress(BrokenPipeError):
-        while os.getppid() == relay:
-            rclpy.spin_once(node, timeout_sec=_LOOK_EVERY_S)
+        while not watch.poll(0):
+            executor.spin_once(0.1)
     os._exit(0)
 
 

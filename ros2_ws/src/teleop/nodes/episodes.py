@@ -61,7 +61,8 @@ class EpisodesNode(StackNode):
         self.create_timer(_PERIOD_S, self._catch_up)
         kept = self._collector.status(time.monotonic()).kept
         advice = "" if template.task else " They have no task sentence: pass task:=, or type one in the console."
-        self.say(f"Episodes go to {self.setting('episodes')}, which has {kept} kept.{advice}")
+        cameras = ", ".join(template.cameras) or "none"
+        self.say(f"Episodes go to {self.setting('episodes')}, which has {kept} kept. Cameras: {cameras}.{advice}")
 
     def _on_text(self, topic: str, callback: Callable[[str], None], quality: QoSProfile) -> None:
         def receive(message: String) -> None:

@@ -18,6 +18,8 @@ from teleop.nodes.cameras import is_stream, relayed_sources
 from teleop.nodes.images import image_message
 
 _RETRY_S = 0.5
+# It ends with the relay: on hardware the operator still needs pictures after Ctrl-C.
+_LISTENER = ("env", "--ignore-signal=INT,HUP", sys.executable, "-m", "teleop.nodes.camera_listener")
 
 
 class RelayNode(StackNode):
@@ -72,7 +74,7 @@ class RelayNode(StackNode):
         environment = {name: value for name, value in environment.items() if value is not None}
         while self.running:
             ours, theirs = os.pipe()
-            command = [sys.executable, "-m", "teleop.nodes.camera_listener", str(theirs), json.dumps(self._topics)]
+            command = [*_LISTENER, str(theirs), json.dumps(self._topics)]
             with (
                 subprocess.Popen(command, env=environment, pass_fds=[theirs]),
                 Connection(ours, writable=False) as pipe,

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from teleop.errors import TeleopError
 from teleop.recording.episode_info import INFO_NAME, EpisodeInfo
 from teleop.recording.episode_reader import Episode, is_being_written
+from teleop.recording.reader import segment_files
 
 TRASH = "trash"
 _NAME = re.compile(r"episode_([0-9]{1,18})")
@@ -50,14 +51,15 @@ class Catalogue:
             known = {path: known.get(path) or _info_or_problem(path) for path in paths}
         if changes := {path: _info_or_problem(path) for path in self._unsettled if path in known}:
             known = known | changes
-        if known != self._known:
+        if known is not self._known and known != self._known:
             self._known, self._listing, self._unsettled = known, Listing([], []), []
             for path, info in known.items():
-                if isinstance(info, str):
-                    self._listing.problems.append(info)
-                else:
+                if not isinstance(info, str):
                     self._listing.episodes.append((path, info))
-                self._unsettled += [path] if isinstance(info, str) or info.outcome == "recording" else []
+                elif info:
+                    self._listing.problems.append(info)
+                if info == "" or (not isinstance(info, str) and info.outcome == "recording"):
+                    self._unsettled.append(path)
         return self._listing
 
     def kept(self) -> int:
@@ -73,9 +75,12 @@ def episode_paths(folder: Path) -> list[Path]:
 
 
 def _info_or_problem(path: Path) -> EpisodeInfo | str:
+    """An empty text for a folder with nothing in it: its writer has yet to begin, or died first."""
     try:
+        if not (path / INFO_NAME).exists() and not any(file.stat().st_size for file in segment_files(path)):
+            return ""
         live, info = is_being_written(path), EpisodeInfo.load(path)
-    except TeleopError as error:
+    except (TeleopError, OSError) as error:
         return f"Cannot read the episode {path}: {error}"
     try:
         return Episode(path).info if info.outcome == "recording" and not live else info
@@ -95,8 +100,6 @@ def open_folder(folder: Path) -> list[EpisodeInfo]:
     recovered = []
     with _locked(folder):
         for path in episode_paths(folder):
-            with suppress(OSError):
-                path.rmdir()  # only if it is empty: its writer died before the first byte
             with suppress(TeleopError, OSError):  # a listing still finds it
                 if not is_being_written(path) and EpisodeInfo.load(path).outcome == "recording":
                     recovered.append(Episode(path).info)
