@@ -28,5 +28,5 @@ def measure(name):
 
 if __name__ == "__main__":
     thinned_ms = measure("thinned")
-    with patch.object(mujoco_model, "_thin_meshes"):
+    with patch.object(mujoco_model, "thin_meshes"):
         print(f"whole / thinned: {measure('whole') / thinned_ms:.1f}")

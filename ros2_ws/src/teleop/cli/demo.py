@@ -11,7 +11,7 @@ import tempfile
 import time
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from teleop.errors import TeleopError
 from teleop.nodes.portable import find_ros2
@@ -39,8 +39,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    if arguments.task:
-        return _run_task(arguments)
+    return _run_task(arguments) if arguments.task else _run_clip(arguments)
+
+
+def _run_clip(arguments: argparse.Namespace) -> NoReturn:
     for name in ("episodes", "seed", "save", "fast", "json"):
         if getattr(arguments, name) is not None and getattr(arguments, name) is not False:
             raise TeleopError(f"--{name} needs --task {' or --task '.join(TASKS)}.")

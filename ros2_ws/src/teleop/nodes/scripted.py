@@ -16,6 +16,8 @@ class ScriptedSourceNode(SourceNode):
         if task not in TASKS or self.setting("robot") != "sim":
             raise TeleopError(f"The scripted operator needs robot:=sim, and scene:={' or scene:='.join(TASKS)}.")
         scenes, recorded = self.reader(topics.SCENE).take, bool(self.setting("episodes"))
-        return ScriptedSource(
+        source = ScriptedSource(
             task, self.setting("attempts"), scenes, Path(results) if results else None, recorded=recorded
         )
+        self.on_request(source.hear)
+        return source

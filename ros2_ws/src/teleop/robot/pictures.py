@@ -14,17 +14,14 @@ from PIL import Image
 from teleop.errors import TeleopError
 from teleop.record import Array
 from teleop.robot.assembly import assemble
-from teleop.robot.mujoco_model import robot_indices
+from teleop.robot.follower import FROM_AHEAD, FROM_BEHIND, Follower
+from teleop.robot.mujoco_model import COLLISION_GROUP, robot_indices
 from teleop.robot.scenes.poses import Poses
 from teleop.robot.scenes.scene import Scene
 from teleop.robot.scenes.state import SceneState
 
 VIEWS = ("head", "outside", "left_wrist", "right_wrist")
 WIDTH, HEIGHT = 640, 480
-_FOLLOW_S, _CIRCLE_S = 0.4, 1.5  # how soon the outside view catches up with the robot's place, and with its heading
-_MOST_BEHIND_M = 0.3  # or a running robot leaves the picture
-# Distance, elevation and azimuth. In a scene, what lies before the robot matters more than its front.
-_FROM_AHEAD, _FROM_BEHIND = (2.1, -12.0, 215.0), (2.6, -28.0, 60.0)
 _MOST_FIGURE_SHAPES = 200
 _BONE_RADIUS_M, _POINT_RADIUS_M = 0.016, 0.03
 
@@ -51,6 +48,7 @@ class Renderer:
         spec.worldbody.add_camera(name="free")
         self._model = model = spec.compile()
         self._robot, self._fingers = robot_indices(model)
+        self._groups, self._layout = model.geom_group.copy(), 0.0
         self._poses = Poses(model, scene) if scene else None
         model.vis.global_.offwidth, model.vis.global_.offheight = width, height
         model.vis.quality.offsamples = model.vis.quality.shadowsize = 0
@@ -61,12 +59,15 @@ class Renderer:
         self._context = mujoco.MjrContext(model, mujoco.mjtFontScale.mjFONTSCALE_50)
         mujoco.mjr_setBuffer(mujoco.mjtFramebuffer.mjFB_OFFSCREEN, self._context)
         self._viewport = mujoco.MjrRect(0, 0, width, height)
-        self._follower = _Follower(*(_FROM_BEHIND if scene else _FROM_AHEAD))
+        self._follower = Follower(*(FROM_BEHIND if scene else FROM_AHEAD))
 
     def place_objects(self, state: SceneState) -> None:
         """For the pictures that follow."""
         assert self._poses is not None
         self._poses.write_objects(state, self._data)
+        if state.layout != self._layout:
+            self._layout = state.layout
+            self._follower.jump()
 
     def place_fingers(self, finger_rad: Array) -> None:
         """For the pictures that follow: a row for each Dex3 hand, if it has them."""
@@ -100,7 +101,7 @@ class Renderer:
         return near_m / (1 - buffer[::-1] * (1 - near_m / far_m))
 
     def _pose(self, qpos: Array) -> None:
-        self._data.qpos[self._robot] = qpos
+        self._data.qpos[self._robot], self._model.geom_group[:] = qpos, self._groups
         mujoco.mj_kinematics(self._model, self._data)
         mujoco.mj_comPos(self._model, self._data)
         mujoco.mj_camlight(self._model, self._data)
@@ -108,7 +109,18 @@ class Renderer:
     def _fixed(self, name: str) -> mujoco.MjvCamera:
         camera = mujoco.MjvCamera()
         camera.type, camera.fixedcamid = mujoco.mjtCamera.mjCAMERA_FIXED, self._model.camera(name).id
+        self._hide_unseen(camera.fixedcamid)
         return camera
+
+    def _hide_unseen(self, camera: int) -> None:
+        """MuJoCo would send every mesh to be drawn, though a camera on the robot has most of them behind it."""
+        model, data = self._model, self._data
+        seen_m = (data.geom_xpos - data.cam_xpos[camera]) @ data.cam_xmat[camera].reshape(3, 3)
+        slopes = math.tan(math.radians(model.cam_fovy[camera]) / 2) * np.array(
+            [self._viewport.width / self._viewport.height, 1]
+        )
+        outside_m = ((abs(seen_m[:, :2]) + seen_m[:, 2:] * slopes) / np.hypot(1, slopes)).max(1)
+        model.geom_group[(outside_m > model.geom_rbound) & (model.geom_rbound > 0)] = COLLISION_GROUP
 
     def _draw(self, camera: mujoco.MjvCamera, figures: Sequence[StickFigure], shift_m: Array) -> Array:
         self._gl.make_current()
@@ -141,29 +153,6 @@ class Renderer:
         for start_m, end_m in figure.bones_m + shift_m:
             capsule = mujoco.mjtGeom.mjGEOM_CAPSULE
             mujoco.mjv_connector(add(capsule, start_m), capsule, _BONE_RADIUS_M, start_m, end_m)
-
-
-class _Follower:
-    """A camera that glides after the robot."""
-
-    def __init__(self, distance_m: float, elevation_deg: float, azimuth_deg: float) -> None:
-        self._camera, self._azimuth_rad = mujoco.MjvCamera(), math.radians(azimuth_deg)
-        self._camera.distance, self._camera.elevation = distance_m, elevation_deg
-        self._place_m, self._heading_rad, self._time_s = np.zeros(2), 0.0, -math.inf
-
-    def follow(self, place_m: Array, axes: Array, time_s: float, beside_m: float) -> tuple[mujoco.MjvCamera, Array]:
-        """The camera, and the way to the figures' place."""
-        elapsed_s, self._time_s = abs(time_s - self._time_s), time_s
-        behind_m = (self._place_m - place_m) * math.exp(-elapsed_s / _FOLLOW_S)
-        self._place_m = place_m + behind_m * _MOST_BEHIND_M / max(_MOST_BEHIND_M, math.hypot(*behind_m))
-        # From the pelvis's left axis, which stays level in a bow.
-        lag_rad = math.remainder(math.atan2(-axes[1], axes[4]) - self._heading_rad, math.tau)
-        self._heading_rad += lag_rad * -math.expm1(-elapsed_s / _CIRCLE_S)
-        azimuth_rad = self._heading_rad + self._azimuth_rad
-        shift_m = beside_m * np.array([-math.sin(azimuth_rad), math.cos(azimuth_rad), 0])
-        self._camera.azimuth = math.degrees(azimuth_rad)
-        self._camera.lookat = np.array([*self._place_m, 0.68]) + shift_m / 2
-        return self._camera, shift_m
 
 
 def require_view(view: str) -> None:

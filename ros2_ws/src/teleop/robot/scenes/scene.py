@@ -14,6 +14,7 @@ from teleop.robot.scenes.state import MOST_JOINT_VALUES, MOST_OBJECTS
 
 PREFIX = "scene/"  # of every name, once the scene has joined the robot
 _HIDDEN_GROUP = 5
+_FLOOR_ERROR_M = 0.01
 _SETTINGS = {"turn": (0.0, 0, 180), "hands": (1.0, 1, 2), "drop": (0.05, 0, 2)}  # default, least, most
 _AREAS = (mujoco.mjtGeom.mjGEOM_BOX, mujoco.mjtGeom.mjGEOM_CYLINDER, mujoco.mjtGeom.mjGEOM_SPHERE)
 
@@ -38,11 +39,13 @@ class Scene:
 
     def __init__(self, name: str) -> None:
         self.name, path = name, scene_path(name)
+        as_xml = f"{path}.xml"  # MuJoCo chooses its reader by the name's end
         try:
-            self._spec = mujoco.MjSpec.from_file(str(path))
+            self._spec = mujoco.MjSpec.from_file(as_xml, {as_xml: path.read_bytes()})
             self._read(self._spec.compile())
         except (ValueError, TeleopError) as error:
-            raise TeleopError(f"The scene {path} cannot be used. {' '.join(str(error).split())}") from error
+            cause = " ".join(str(error).replace(as_xml, str(path)).split())
+            raise TeleopError(f"The scene {path} cannot be used. {cause}") from error
 
     def add_to(self, robot: mujoco.MjSpec) -> mujoco.MjSpec:
         """Add it last, so that the robot's joints, motors and sensors keep their places."""
@@ -56,15 +59,16 @@ class Scene:
             spec.body(start.body).mocap = not spec.body(start.body).joints
             for site in start.sites:
                 spec.site(site).group = _HIDDEN_GROUP
-        for floor in filter(_is_floor, list(spec.worldbody.geoms)):  # it gives its looks to the one that is there
+        for floor in (spec.geoms[index] for index in self._floors):  # it gives its looks to the one that is there
             ours = robot.geom("floor")
             ours.material, ours.rgba = floor.material and PREFIX + floor.material, floor.rgba
-            spec.delete(floor)
+            floor.contype, floor.conaffinity, floor.group = 0, 0, _HIDDEN_GROUP
         robot.attach(spec, prefix=PREFIX, frame=robot.worldbody.add_frame())
         return robot
 
     def _read(self, model: mujoco.MjModel) -> None:
         _require_no_robot(model)
+        self._floors = _floors(model)
         starts, goals, settings = _marked_sites(model, "start"), _marked_sites(model, "goal"), _settings(model)
         loose = model.jnt_bodyid[model.jnt_type == mujoco.mjtJoint.mjJNT_FREE].tolist()
         for body in goals:
@@ -101,11 +105,14 @@ def load_scene(name: str) -> Scene | None:
     return Scene(name) if name else None
 
 
-def _is_floor(geom: mujoco.MjsGeom) -> bool:
-    up = np.empty(3)
-    mujoco.mju_rotVecQuat(up, np.array([0.0, 0, 1]), geom.quat)
-    level = up[2] > 0.999 and geom.alt.type == mujoco.mjtOrientation.mjORIENTATION_QUAT
-    return geom.type == mujoco.mjtGeom.mjGEOM_PLANE and abs(geom.pos[2]) < 1e-3 and bool(level)
+def _floors(model: mujoco.MjModel) -> list[int]:
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    floors = np.flatnonzero((model.geom_type == mujoco.mjtGeom.mjGEOM_PLANE) & (data.geom_xmat[:, 8] > 0.999))
+    for height_m in data.geom_xpos[floors, 2]:
+        if abs(height_m) > _FLOOR_ERROR_M:
+            raise TeleopError(f"Its floor is at z = {height_m:g}. Put it at z = 0, where the robot stands.")
+    return floors.tolist()
 
 
 def _require_no_robot(model: mujoco.MjModel) -> None:

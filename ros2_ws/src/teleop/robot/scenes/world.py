@@ -14,7 +14,7 @@ from teleop.robot.scenes.scene import Scene
 from teleop.robot.scenes.state import SceneState
 from teleop.robot.simulation import Simulation
 
-_FALLEN_PELVIS_M = 0.25
+FALLEN_PELVIS_M = 0.25
 _MOST_SEEDS = 10
 
 
@@ -67,10 +67,12 @@ class World:
     def observe(self) -> SceneState:
         """Call it 50 times a second of the simulation's clock: this is when the task is judged."""
         data, judges = self.simulation.data, self._judges
+        if data.warning[mujoco.mjtWarning.mjWARN_BADQACC].number:  # MuJoCo has started again, clock and all
+            raise TeleopError(f"The physics of the scene {self.scene.name} blew up. Check its masses and springs.")
         for judge in judges:
             judge.update()
         state = SceneState(time_s=data.time, layout=self.layouts, seed=self.seed)
-        state.success = bool(judges) and all(judge.done for judge in judges) and data.qpos[2] > _FALLEN_PELVIS_M
+        state.success = bool(judges) and all(judge.done for judge in judges) and data.qpos[2] > FALLEN_PELVIS_M
         state.carrying = any(judge.carrying for judge in judges)
         self._poses.read(data, state)
         return state

@@ -5,15 +5,15 @@ from typing import Any
 
 from teleop.human.sample import Sample
 from teleop.robot.scenes.state import SceneState
+from teleop.robot.scenes.world import FALLEN_PELVIS_M
 from teleop.sources.scripted.box import carry_box
 from teleop.sources.scripted.cup import move_cup
 from teleop.sources.scripted.person import Person
 from teleop.sources.scripted.sight import Sight
 
-LONGEST_S, VERDICT_S = 120.0, 2.0  # the second is for the object to come to rest
+VERDICT_S = 2.0  # after the script, for the object to come to rest
 _SCRIPTS = {"box": carry_box, "cup": move_cup}
 _LONGEST_STEP_S = 0.05  # on a busy computer the person slows down, and does not jump
-_FALLEN_PELVIS_M = 0.25
 
 
 @dataclass(frozen=True)
@@ -43,11 +43,11 @@ class Attempt:
         sample.origin = self._first.layout  # each attempt starts from the middle of the person's room
         return sample
 
-    def outcome(self, scene: SceneState) -> Outcome | None:
-        """None while it goes on."""
+    def outcome(self, scene: SceneState, *, tripped: bool = False) -> Outcome | None:
+        """None while it goes on. `tripped` says that the bridge has taken the robot from its operator."""
         seconds, success = scene.time_s - self._first.time_s, bool(self._finished_s and scene.success)
-        fallen = scene.robot_qpos[2] < _FALLEN_PELVIS_M
-        if not (success or fallen or self._finished_s > VERDICT_S or seconds > LONGEST_S):
+        fallen = scene.robot_qpos[2] < FALLEN_PELVIS_M or (tripped and self.person.doing != "waiting")
+        if not (success or fallen or self._finished_s > VERDICT_S):
             return None
         return Outcome(
             int(self._first.seed), success, round(seconds, 2), f"{'fell ' * bool(fallen)}{self.person.doing}"

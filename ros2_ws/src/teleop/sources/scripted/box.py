@@ -49,7 +49,7 @@ def _take(person: Person) -> Steps:
     person.doing, sight = "taking the box", person.sight
 
     def miss_m() -> Array:
-        return sight.position_m("box") + (0, 0, GRIP_ABOVE_M) - sight.hands_m(PALM_M).mean(0)
+        return sight.position_m("box") + np.array([0, 0, GRIP_ABOVE_M]) - sight.hands_m(PALM_M).mean(0)
 
     yield from together(person.move(1.0, lean_rad=0.15), person.guide(miss_m, 0.02, 4))
     close = person.move(1.5, wrists_m=both(0, HOLDING_M - OPEN_M, 0), splay_rad=-TOE_IN_RAD)
@@ -74,7 +74,8 @@ def _carry(person: Person) -> Steps:
     hug = person.move_to(1.5, wrists_m=both(0.2, CARRYING_M, 0.86 + LIFT_M), lean_rad=0)
     yield from together(hug, _back_off(person))
     yield from person.face(goal[2])
-    yield from person.walk_to(goal, CARRY_M_S)
+    lower = person.move(1.5, wrists_m=both(0, 0, -0.08))  # to see over the box
+    yield from together(lower, person.walk_to(goal, CARRY_M_S))
     yield from person.settle()
 
 

@@ -24,7 +24,8 @@ def _take(person: Person) -> Steps:
     person.doing, sight = "taking the cup", person.sight
 
     def miss_m(before_m: float, aside_m: float) -> Array:
-        return _RIGHT * (sight.position_m("cup") + (-before_m, -aside_m, GRIP_ABOVE_M) - sight.hands_m(PALM_M)[1])
+        wanted_m = sight.position_m("cup") + np.array([-before_m, -aside_m, GRIP_ABOVE_M])
+        return _RIGHT * (wanted_m - sight.hands_m(PALM_M)[1])
 
     raised_m = np.array([(0.03, 0.21, 0.77), (0.06, -0.21, 0.92)])
     yield from person.move_to(1.5, wrists_m=raised_m, droop_rad=np.array([0.8, 0]))

@@ -96,7 +96,7 @@ class Person:
         yield from self.move(0.8, place=np.array([*-reaching_m, 0]))
 
     def guide(self, miss_m: Callable[[], Array], within_m: float, patience_s: float) -> Steps:
-        """Moves each hand the way that the robot's is seen to fall short. `miss_m` is in the scene, for both or each."""
+        """Moves each hand the way that the robot's is seen to fall short. `miss_m` is for both, or for each."""
         velocity_m_s = np.zeros((2, 3))
         while patience_s > 0 and np.abs(miss_m()).max() > within_m:
             wanted_m_s = HAND_GAIN_PER_S * turned(-self.pose.place[2], miss_m())

@@ -3,9 +3,10 @@
 import json
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
-from teleop.control.episodes import AnyRequest, EpisodeRequest
+from teleop.control.episodes import EpisodeRequest
 from teleop.control.modes import Request
 from teleop.robot.scenes.scene import Scene
 from teleop.robot.scenes.state import SceneState
@@ -17,8 +18,8 @@ from teleop.sources.scripted.sight import Sight
 _ASK_EVERY_S = 0.5
 
 
-class _Ended(Exception):
-    """The launch has."""
+class _EndedError(Exception):
+    """The launch has ended."""
 
 
 class ScriptedSource:
@@ -31,24 +32,28 @@ class ScriptedSource:
         self._results, self._recorded = results, recorded
         self._sight, self._scene = Sight(Scene(task)), SceneState()
         self._attempt: Attempt | None = None
-        self._due_s = self._robot_s = self._asked_s = 0.0
+        self._due_s = self._robot_s = self._asked_s = self._halted_layout = 0.0
+
+    def hear(self, request: Request) -> None:
+        """After an emergency stop the robot lies until a person stands it up."""
+        if request is Request.EMERGENCY_STOP:
+            self._halted_layout = self._scene.layout
 
     def run(self, stack: Stack) -> None:
         self._stack, outcomes = stack, list[Outcome]()
-        try:
+        with suppress(_EndedError):
             self._until(lambda: self._scene.layout > 0 and (not self._recorded or stack.episodes.phase == "idle"))
             while len(outcomes) < self._attempts:
-                layout = self._scene.layout
-                if outcome := self._try():
+                outcome = self._try()
+                if outcome:
                     outcomes.append(outcome)
                     stack.say(f"Episode {len(outcomes)} of {self._attempts}: {outcome}.")
-                if self._recorded:
-                    verdict = EpisodeRequest.KEEP if outcome and outcome.success else EpisodeRequest.DISCARD
-                    self._ask_once(verdict, lambda: not stack.episodes.under_way)
-                if len(outcomes) < self._attempts and self._scene.layout == layout:
-                    self._ask_once(Request.RESET, lambda old=layout: self._scene.layout != old)  # type: ignore[misc]
-        except _Ended:
-            pass
+                if self._recorded and stack.episodes.under_way:
+                    stack.request(EpisodeRequest.KEEP if outcome and outcome.success else EpisodeRequest.DISCARD)
+                    self._until(lambda: not stack.episodes.under_way)
+                if outcome and len(outcomes) < self._attempts:
+                    self._reset()
+            stack.request(Request.STOP)
         if self._results:
             self._results.write_text(json.dumps(tally(self._task, outcomes), indent=2) + "\n")
 
@@ -57,13 +62,20 @@ class ScriptedSource:
         stack, layout = self._stack, self._scene.layout
         self._attempt = attempt = Attempt(self._task, self._sight, self._scene)
         if self._recorded:
-            self._ask_once(EpisodeRequest.START, lambda: stack.episodes.under_way)
+            stack.request(EpisodeRequest.START)
+            self._until(lambda: stack.episodes.under_way or stack.episodes.trouble)
         while self._scene.layout == layout:
-            if outcome := attempt.outcome(self._scene):
+            tripped = stack.status.reason == "bridge"
+            if layout != self._halted_layout and (outcome := attempt.outcome(self._scene, tripped=tripped)):
                 return outcome
             self._engage()
             self._step(acting=True)
         return None
+
+    def _reset(self) -> None:
+        layout = self._scene.layout
+        self._stack.request(Request.RESET)
+        self._until(lambda: self._scene.layout != layout)
 
     def _engage(self) -> None:
         """Never after a halt that a person or the bridge asked for."""
@@ -73,10 +85,6 @@ class ScriptedSource:
             self._asked_s = self._robot_s
             self._stack.request(Request.ENGAGE)
 
-    def _ask_once(self, request: AnyRequest, answered: Callable[[], bool]) -> None:
-        self._stack.request(request)
-        self._until(answered)
-
     def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             self._step(acting=False)
@@ -84,7 +92,7 @@ class ScriptedSource:
     def _step(self, *, acting: bool) -> None:
         stack = self._stack
         if not stack.running:
-            raise _Ended
+            raise _EndedError
         self._due_s = max(self._due_s + 1 / RATE_HZ, time.monotonic())
         time.sleep(max(0.0, self._due_s - time.monotonic()))
         if scene := self._scenes():
