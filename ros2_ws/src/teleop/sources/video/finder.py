@@ -15,21 +15,22 @@ SMALLEST_SHARE = 0.25  # of the picture's shorter side that the operator, standi
 NEARER = 1.25  # how much larger another person must look to take over
 _STATURE_M = 1.7
 _SEARCH_EVERY_S, _REVIEW_EVERY_S, _LEARN_EVERY_S = 0.3, 2.0, 0.3
+_CLEAR_S = 0.2  # after somebody has come between, MediaPipe mixes the two up for a moment
 _JUMP_M, _FASTEST_M_S, _JUMP_IN_SIZE, _GROWTH_A_SECOND = 0.25, 3.0, 0.25, 1.5
 _SAME_COLOUR, _EXPOSURE = 0.3, 0.4  # in the logarithm of brightness
-_RECOGNISED, _CERTAIN = 0.5, 0.65  # shares of the spots that match
+_RECOGNISED, _CERTAIN, _COMMON = 0.5, 0.65, 0.15  # shares of the spots
 
 
 def _spots() -> Array:
     """Weights of shoulders, hips and knees that give spots on the trunk and thighs."""
     down = [
-        np.kron([1 - share, share, 0], [1 - side, side]) for share in (0.2, 0.4, 0.6, 0.8) for side in (0.25, 0.5, 0.75)
+        np.kron([1 - share, share, 0], [1 - side, side]) for share in (0.2, 0.4, 0.6, 0.8) for side in (0.2, 0.5, 0.8)
     ]
     thighs = [np.kron([0, 1 - share, share], side) for share in (0.2, 0.45) for side in np.eye(2)]
     return np.array(down + thighs)
 
 
-_SPOTS = _spots()
+_SPOTS, _TRUNK_SPOTS = _spots(), 12
 
 
 class Finder:
@@ -40,7 +41,7 @@ class Finder:
         self._estimator = estimator
         self._last: Sighting | None = None
         self._clothes = deque[Array](maxlen=60)
-        self._seen_s = self._searched_s = self._learnt_s = -math.inf
+        self._seen_s = self._searched_s = self._learnt_s = self._doubted_s = -math.inf
 
     def find(self, time_s: float, picture: Array, *, may_change: bool = False) -> tuple[Sighting | None, float]:
         """The operator, and the background's motion. With `may_change`, the nearest person takes over."""
@@ -48,6 +49,8 @@ class Finder:
         if found is None:
             return None, moved
         known = self._is_operator(found, time_s, picture)
+        if not known and self._last is not None:
+            self._doubted_s = time_s
         wait_s = _SEARCH_EVERY_S if not known else _REVIEW_EVERY_S if may_change else math.inf
         if time_s - self._searched_s >= wait_s and wait_s < math.inf:
             self._searched_s = time_s
@@ -56,7 +59,7 @@ class Finder:
             found = None
         if found is not None:
             self._remember(found, time_s, picture)
-        return found, moved
+        return found if time_s - self._doubted_s >= _CLEAR_S else None, moved
 
     def _choose(self, first: Sighting, time_s: float, picture: Array, may_change: bool) -> Sighting | None:
         """MediaPipe finds one face at a time, so cover each and look again."""
@@ -94,10 +97,12 @@ class Finder:
         return near and as_large and self._likeness(_colours(found, picture)) >= _RECOGNISED
 
     def _likeness(self, colours: Array) -> float:
-        """The share of spots that have had such a colour lately."""
-        gaps = np.array(self._clothes) - colours
-        gaps -= np.clip(gaps.mean(-1, keepdims=True), -_EXPOSURE, _EXPOSURE)
-        matches = (np.linalg.norm(gaps, axis=-1) < _SAME_COLOUR).any(0)[np.isfinite(gaps[..., 0]).any(0)]
+        """The share of spots whose colour they have had lately. An open jacket's back has the colour of its sides."""
+        clothes = np.array(self._clothes)
+        matches = _alike(clothes, colours).any(0)
+        trunk = clothes[::4, :_TRUNK_SPOTS].reshape(-1, 1, 3)
+        matches[:_TRUNK_SPOTS] |= _alike(trunk, colours[:_TRUNK_SPOTS]).mean(0) > _COMMON
+        matches = matches[np.isfinite(clothes + colours).any((0, 2))]
         return float(matches.mean()) if len(matches) else 0.0
 
     def _remember(self, found: Sighting, time_s: float, picture: Array) -> None:
@@ -118,9 +123,14 @@ def _apart(a: Sighting, b: Sighting) -> bool:
     return _distance_m(a, b) > _JUMP_M and length(b.pixels - a.pixels[FACE].mean(0)).min() > _JUMP_M * b.px_per_m
 
 
+def _alike(a: Array, b: Array) -> Array:
+    gaps = a - b
+    return length(gaps - np.clip(gaps.mean(-1, keepdims=True), -_EXPOSURE, _EXPOSURE)) < _SAME_COLOUR
+
+
 def _colours(found: Sighting, picture: Array) -> Array:
     """NaN for a spot outside the picture."""
-    spots_px = (_SPOTS @ found.pixels[TRUNK[:2] + HIPS + KNEES]).astype(int)
+    spots_px = (_SPOTS @ found.pixels[SHOULDERS + HIPS + KNEES]).astype(int)
     shown = ((spots_px >= 0) & (spots_px < found.size_px)).all(1)
     colours = np.full((len(_SPOTS), 3), np.nan)
     colours[shown] = np.log(picture[spots_px[shown, 1], spots_px[shown, 0]] + 30.0)

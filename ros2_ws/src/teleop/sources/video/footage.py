@@ -15,7 +15,7 @@ from teleop.sources.video.estimator import Estimator
 from teleop.sources.video.finder import Finder
 from teleop.sources.video.frames import FPS
 from teleop.sources.video.landmarks import Sighting
-from teleop.sources.video.observer import LEG_RANGE_M, TYPICAL_LEG_M, Observer
+from teleop.sources.video.observer import FADING_S, GAP_S, LEG_RANGE_M, TYPICAL_LEG_M, Observer
 from teleop.sources.video.posture import HEAD_HEIGHT_M, Posture, solve
 
 SHORTEST_S = 0.5
@@ -46,13 +46,14 @@ def to_footage(looks: list[Look]) -> Footage:
     sighted = [k for k, (_, found, _) in enumerate(looks) if found is not None]
     if not sighted or looks[sighted[-1]][0] - looks[sighted[0]][0] < SHORTEST_S:
         raise TeleopError("nobody is in view for half a second. The person must fill a quarter of the picture.")
-    looks = looks[sighted[0] : sighted[-1] + 1]
+    looks = _without_fading(looks[sighted[0] : sighted[-1] + 1])
     _, believed, legs_m, _ = _observe(looks, TYPICAL_LEG_M)
     legs_m = legs_m[believed & np.isfinite(legs_m)]
     leg_m = np.clip(np.percentile(legs_m, 70), *LEG_RANGE_M) if len(legs_m) else TYPICAL_LEG_M
     rows, believed, legs_m, camera_rad_s = _observe(looks, leg_m)
     if not believed.any():
         raise TeleopError("the person's head and shoulders are never in view.")
+    rows[: believed.argmax()] = rows[believed.argmax()]
     troubles = {
         "The person is not seen in {:.0%} of it; the robot waits there.": ~believed,
         "Their feet are out of view in {:.0%} of it; height and place are held there.": believed & np.isnan(legs_m),
@@ -60,6 +61,15 @@ def to_footage(looks: list[Look]) -> Footage:
     }
     notes = tuple(note.format(where.mean()) for note, where in troubles.items() if where.mean() > _WORTH_A_NOTE)
     return Footage(_clip(np.array([look[0] for look in looks]), rows), looks[0][0], notes)
+
+
+def _without_fading(looks: list[Look]) -> list[Look]:
+    times_s = np.array([time_s for time_s, found, _ in looks if found is not None])
+    losses_s = np.r_[times_s[:-1][np.diff(times_s) > GAP_S], np.inf]
+    return [
+        (time_s, found if losses_s[losses_s.searchsorted(time_s)] - time_s > FADING_S else None, moved)
+        for time_s, found, moved in looks
+    ]
 
 
 def _observe(looks: list[Look], leg_m: float) -> list[Array]:

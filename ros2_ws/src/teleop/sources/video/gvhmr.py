@@ -18,7 +18,7 @@ from teleop.sources.video.frames import FPS, read_frames
 
 _SCRIPT = "tools/demo/demo.py"
 _MOST_PIXELS = 1920 * 1080
-_OURS = ("PYTHONPATH", "PYTHONHOME", "LD_LIBRARY_PATH", "OMP_NUM_THREADS")  # ROS's, which would shadow its packages
+_OURS = ("PYTHONPATH", "OMP_NUM_THREADS")  # ROS's packages would shadow its own, and nodes keep to one thread
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Gvhmr:
 
 
 def write_steady(video: Path, copy: Path) -> None:
-    """GVHMR takes every video for 30 frames a second, and ignores a phone's rotation."""
+    """GVHMR takes every video for 30 frames a second. The copy is also upright."""
     with av.open(str(copy), "w") as out:
         stream = out.add_stream("h264", FPS, {"crf": "17", "preset": "veryfast"})
         for count, picture in enumerate(_at_steady_rate(video)):

@@ -11,9 +11,10 @@ COUNT = 33
 FACE = list(range(11))
 # Each is a pair: left, then right.
 EARS, SHOULDERS, ELBOWS, WRISTS = [7, 8], [11, 12], [13, 14], [15, 16]
-HIPS, KNEES, ANKLES = [23, 24], [25, 26], [27, 28]
+HIPS, KNEES, ANKLES, TOES = [23, 24], [25, 26], [27, 28], [31, 32]
 TRUNK = [*SHOULDERS, *HIPS]
 _LEGS, _LEGS_SWAPPED = list(range(25, COUNT)), [26, 25, 28, 27, 30, 29, 32, 31]
+_GUESSED = 0.08
 _STEADY = np.array([*EARS, *TRUNK, *KNEES, *ANKLES])  # arms are too often guessed
 
 
@@ -32,9 +33,14 @@ class Sighting:
         return ((self.pixels > 0) & (self.pixels < self.size_px)).all(1)
 
     @cached_property
+    def evident(self) -> Array:
+        """Not plainly a guess."""
+        return self.inside & (self.visibility > _GUESSED)
+
+    @cached_property
     def steady(self) -> Array:
         """The landmarks to take size and place from."""
-        shown = _STEADY[self.inside[_STEADY]]
+        shown = _STEADY[self.evident[_STEADY]]
         return shown if len(shown) >= 4 else _STEADY
 
     @cached_property

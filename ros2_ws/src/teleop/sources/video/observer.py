@@ -1,6 +1,7 @@
 """From sightings of the operator, and the lack of them, to postures that never jump."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -13,12 +14,13 @@ from teleop.sources.video.place import Place
 from teleop.sources.video.posture import ANKLE_M, LEG_M, Posture
 
 GAP_S = 0.3  # after a longer one the operator is met afresh
+FADING_S = 0.2  # the last sightings before a gap are often half of somebody else, or of nothing
 TYPICAL_LEG_M, LEG_RANGE_M = 0.75, (0.68, 0.84)  # hip to ankle, standing; MediaPipe makes everybody one size
 _HIDDEN, _SHOWN, _VISIBILITY_S = 0.25, 0.5, 0.1
 _JUMP_RAD, _FASTEST_RAD_S = 0.8, 6.0
 _STEADY_CAMERA_RAD_S, _CAMERA_S = 0.02, 0.4  # a steady hand counts as a tripod
-_LIFTED_M = (0.04, 0.1)  # less is taken for an error in depth
-_STRAIGHT_M = 0.02  # and so is a smaller crouch
+_LIFTED_M = 0.06  # past the doubt, for a lift to count in full
+_STRAIGHT_M = 0.02  # a smaller crouch is taken for an error
 _RETURN_S, _RETURN_LASTS_S = 0.3, 1.0  # the time constant with which a part comes back, and how soon that wanes
 _AT_EASE = Posture.at_ease()
 
@@ -33,7 +35,7 @@ class Observer:
         self.lifter, self._place = Lifter(), Place()
         self._last: Sighting | None = None
         self._time_s = self._seen_s = self._legs_agreed_s = -math.inf
-        self._facing_rad = 0.0
+        self._facing_rad, self._places = 0.0, deque[tuple[float, Array]]()
         self._visibility, self._shown = np.zeros(COUNT), np.zeros(COUNT, bool)
         self._lost_s = dict.fromkeys(("trunk", "legs", "left", "right"), -math.inf)
 
@@ -46,12 +48,21 @@ class Observer:
         if since_s > GAP_S and self._last is not None:
             self._lost_s = dict.fromkeys(self._lost_s, time_s)
         if found is None or not found.inside[EARS + SHOULDERS].any() or self._flipped(found, since_s):
-            if since_s > GAP_S:
-                self._rest_legs(dt_s)
+            self._miss(since_s, dt_s)
             return False
         self._see(self._unswapped(found), since_s if since_s <= GAP_S else math.inf, min(dt_s, GAP_S))
         self._seen_s = time_s
+        self._places.append((time_s, self._place.pose.copy()))
+        while self._places[0][0] < time_s - FADING_S:
+            self._places.popleft()
         return True
+
+    def _miss(self, since_s: float, dt_s: float) -> None:
+        if self._places and since_s > FADING_S / 2:
+            self.posture.place = self._places[0][1]
+        if since_s > GAP_S:
+            self._place.pose = self.posture.place.copy()
+            self._rest_legs(dt_s)
 
     def _flipped(self, found: Sighting, since_s: float) -> bool:
         """MediaPipe can take front for back. If it stays so, `Place.resume` keeps the robot from spinning."""
@@ -71,7 +82,7 @@ class Observer:
 
     def _see(self, found: Sighting, since_s: float, dt_s: float) -> None:
         self._visibility += share(since_s, _VISIBILITY_S) * (found.visibility * found.inside - self._visibility)
-        shown = self._shown = found.inside & (self._visibility > np.where(self._shown, _HIDDEN, _SHOWN))
+        shown = self._shown = found.evident & (self._visibility > np.where(self._shown, _HIDDEN, _SHOWN))
         legs = bool(found.inside[HIPS + ANKLES].all() and shown[ANKLES].any())
         points_m, hips_m = self.lifter.lift(found, since_s, legs, self.camera_rad_s)
         leftward = unit(((1.5 * points_m[HIPS] + 0.5 * points_m[SHOULDERS]).T @ (1, -1)) * (1, 1, 0))
@@ -107,7 +118,8 @@ class Observer:
     def _take_legs(self, points_m: Array, dt_s: float) -> None:
         """The lower foot is on the floor, so a jump is a rise on the spot."""
         ankles_m, floor_m = points_m[ANKLES], points_m[ANKLES, 2].min()
-        ankles_m[:, 2] = [ANKLE_M + lift_m * ramp(lift_m, *_LIFTED_M) for lift_m in ankles_m[:, 2] - floor_m]
+        lifts_m = ankles_m[:, 2] - floor_m
+        ankles_m[:, 2] = ANKLE_M + lifts_m * np.clip((lifts_m - self.lifter.lift_doubt_m) / _LIFTED_M, 0, 1)
         spread_m = length((points_m[ANKLES] - points_m[HIPS])[ankles_m[:, 2] == ANKLE_M, :2]).min()
         tallest_m = math.sqrt(max(LEG_M**2 - spread_m**2, 0.1))
         crouch_m = tallest_m + floor_m

@@ -41,6 +41,7 @@ class Pilot:
             self._held.clear()
         if not self._observer.update(capture_s, found, moved) or found is None:
             self.advice = NOBODY
+            self._latest = self._latest and (*self._latest[:2], self._observer.posture.data.copy())
         elif self._calibrated:
             self._latest = capture_s, person, self._observer.posture.data.copy()
             self.advice = NO_FEET if math.isnan(self._observer.measured_leg_m) else WHOLE

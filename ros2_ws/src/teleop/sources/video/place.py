@@ -34,7 +34,8 @@ class Place:
         doubt_rad_s = _PARALLAX * camera_rad_s + 1e-9
         doubt_m_s = doubt_rad_s * math.hypot(*seen[:2])
         travel_m = np.array(turn_xy(self.pose[2] - self._seen[2], *change[:2]))
-        self.pose[:2] += travel_m * ramp(math.hypot(*self._trend[:2]), doubt_m_s, 2 * doubt_m_s)
+        if stride_m is not None:
+            self.pose[:2] += travel_m * ramp(math.hypot(*self._trend[:2]), doubt_m_s, 2 * doubt_m_s)
         self.pose[2] += change[2] * ramp(abs(self._trend[2]), doubt_rad_s, 2 * doubt_rad_s)
         self._seen = seen
         self._leash(stride_m, dt_s)
