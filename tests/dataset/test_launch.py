@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import pytest
 
 from dataset_rig import SPEED_M_S, record
 from episodes.collecting import Remote
-from launching import Launch
+from launching import Launch, claim_test_domain
 from policy_rig import SCRIPT, serving, standing
 from teleop.cli.main import main
 from teleop.human.formats.own import write_clip
@@ -97,3 +98,17 @@ def test_a_recorded_run_is_repeated(tmp_path, rig):
         collect("policy", tmp_path / "replayed", policy=url)
     figures = differences(tmp_path / "recorded", tmp_path / "replayed")
     assert figures["seconds"] > 12 and figures["joint_rad"] < 0.05 and figures["worst_pelvis_m"] < 0.2
+
+
+@pytest.mark.slow
+def test_the_box_is_moved_again(tmp_path):
+    demo = [sys.executable, "-m", "teleop", "demo", "--task=box", "--seed=1", "--save", tmp_path / "recorded"]
+    domain, claim = claim_test_domain()
+    with claim:
+        environment = os.environ | {"ROS_DOMAIN_ID": str(domain)}
+        subprocess.run([*demo, "console:=off", "cameras:=none"], env=environment, check=True)
+    ((_, recorded),) = list_episodes(tmp_path / "recorded").episodes
+    with replaying(tmp_path / "recorded") as url:
+        collect("policy", tmp_path / "replayed", policy=url, scene="box", seed=recorded.seed)
+    assert differences(tmp_path / "recorded", tmp_path / "replayed")["worst_pelvis_m"] < 0.2
+    assert list_episodes(tmp_path / "replayed").episodes[0][1].success

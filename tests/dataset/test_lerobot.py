@@ -7,10 +7,12 @@ import numpy as np
 import pytest
 
 from dataset_rig import SPEED_M_S, number_in, numbered_jpeg, picture_tick, read_json, record
+from egocentric.test_command import write_person
 from launching import free_port
 from lerobot_rig import lerobot_python, run_lerobot
 from policy_rig import SCRIPT, standing
 from teleop.cli.main import main
+from teleop.human.procedural import Stand
 from teleop.recording.dataset.layout import Layout
 from teleop.recording.dataset.writer import DatasetWriter
 from teleop.sources.action_limits import require_sane
@@ -78,6 +80,16 @@ def test_its_tool_merges_two(tmp_path):
     assert numbers(items[HEAD]) == [picture_tick(int(tick)) for tick in items["observation.state"][:, 0]]
     assert items["task"].tolist() == ["Lift."] * 37 + ["Walk."] * 37 + ["Lift."] * 37
     assert read_json(tmp_path / "merged", "stats")["observation.state"]["max"][0] == 2072
+
+
+def test_its_tool_merges_a_persons_video_with_teleoperation(tmp_path):
+    write_person(tmp_path / "people" / "one", [Stand(0.6)], "Stand.")
+    assert main(["ego", str(tmp_path / "people"), "-o", str(tmp_path / "ego"), "--depth-model", "none"]) == 0
+    count = read_json(tmp_path / "ego", "info")["total_frames"]
+    items = read(merged(tmp_path, tmp_path / "ego", exported(tmp_path / "ours", (1000, 1.5, "Walk."))))
+    assert items["task"].tolist() == ["Stand."] * count + ["Walk."] * 37
+    assert numbers(items[HEAD][count:]) == [picture_tick(tick) for tick in range(1000, 1074, 2)]
+    require_sane(items["action"][:, 0])
 
 
 def test_a_policy_that_it_trains_can_be_served(tmp_path):

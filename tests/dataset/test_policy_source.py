@@ -76,6 +76,7 @@ UNFIT = {
     "turns too fast": changed(travel__turn_rad_s=90),
     "orthonormal": changed(head__x_axis__x=0),
     "grip": changed(left_grip=100),
+    "rotation's axes": np.c_[standing(), np.zeros((25, 36)), np.ones((25, 10))],  # a pelvis that is seen
     "29 values": standing()[:, :29],
 }
 

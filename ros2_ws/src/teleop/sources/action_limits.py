@@ -23,6 +23,9 @@ def require_sane(actions: Array) -> None:
     if not (np.abs(actions) < 1e6).all():
         raise TeleopError("a value is not finite, or is huge")
     axes = actions[:, ROTATIONS[1:]].reshape(-1, 2, 3)
+    if actions.shape[1] == widths[1]:
+        on_pelvis = standing_as(actions)[:, SEEN].any(1)
+        axes = np.concatenate([axes, actions[on_pelvis][:, ROTATIONS[0]].reshape(-1, 2, 3)])
     area = np.linalg.norm(np.cross(axes[:, 0], axes[:, 1]), axis=1)
     head_m, wrists_m = actions[:, HEAD_Z], actions[:, PLACES[-2:]]
     from_head_m = np.linalg.norm(wrists_m - head_m[:, None, None] * (0, 0, 1), axis=-1)
