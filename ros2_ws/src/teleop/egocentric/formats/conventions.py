@@ -75,7 +75,7 @@ def _camera_and_frame(poses: Array, hands_m: Array, settings: Settings) -> tuple
             axes = np.eye(4)
             axes[:3, :3] = CAMERA_AXES[name]
             fitting[direction, frame] = camera @ axes, to_world
-    if documented := fitting.get(("camera_to_world", "world")):
+    if documented := fitting.get((settings.poses or "camera_to_world", settings.hands_frame or "world")):
         return documented
     if len(fitting) == 1:
         return fitting.popitem()[1]

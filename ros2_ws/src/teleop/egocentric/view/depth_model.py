@@ -27,13 +27,13 @@ _LEAST_PIXELS = 50
 
 
 class DepthModel:
-    """Any ONNX model from a normalised picture (1 × 3 × height × width) to inverse depth, as Depth Anything and MiDaS."""
+    """An ONNX model from a normalised picture (1 × 3 × height × width) to inverse depth, such as Depth Anything."""
 
     def __init__(self, path: Path) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
-        self._path = path
+        self.path = path
         try:
             self._session = onnxruntime.InferenceSession(str(path), options, ["CPUExecutionProvider"])
         except Exception as error:  # ONNX Runtime's errors share no narrower base
@@ -53,7 +53,7 @@ class DepthModel:
             output = self._session.run(None, {given.name: pixels.transpose(2, 0, 1)[None]})[0]
             return cv2.resize(np.nan_to_num(output).reshape(output.shape[-2:]).astype(np.float32), (width, height))
         except Exception as error:
-            raise TeleopError(f"{self._path} does not turn one 1 × 3 × H × W picture into one depth map.") from error
+            raise TeleopError(f"{self.path} does not turn one 1 × 3 × H × W picture into one depth map.") from error
 
 
 @cache
@@ -131,7 +131,8 @@ def _shift(inverse: Array, shot: Shot, clear: Array) -> float:
 
     On a level surface, inverse depth is proportional to how steeply the ray falls, and so reaches 0 at the horizon.
     """
-    steepness, usable = -shot.camera.rays[..., 2], clear & (shot.camera.rays[..., 2] < -0.2)
+    steepness = -shot.camera.rays()[..., 2]
+    usable = clear & (steepness > 0.2)
     if usable.sum() < _LEAST_PIXELS:
         return 0.0
     random = np.random.default_rng(0)

@@ -40,34 +40,31 @@ class Tabletop:
         """For shots in their order."""
         drop_m = max(float(shot.camera.pose[2, 3] - self._heights_m[shot.frame]), _LEAST_DROP_M)
         camera = shot.camera.reduced(_COARSENESS)
-        x, y, z = cv2.split(camera.rays)
-        surface = np.maximum(-z / drop_m, cv2.magnitude(x, y) / _WALL_M)  # inverse depth, like all that follows
-        nearness = cv2.resize(_things(shot, masks, drop_m), camera.size, interpolation=cv2.INTER_AREA)
+        x, y, z = cv2.split(camera.rays())
+        surface = np.maximum(-z / drop_m, cv2.magnitude(x, y) / _WALL_M)  # inverse depth
+        nearness = self._things(shot, masks, drop_m)
+        things = cv2.resize(nearness, camera.size, interpolation=cv2.INTER_NEAREST_EXACT)
         # An outline that is a little off must bend the picture around a thing, not tear the thing apart.
-        relief = np.maximum(cv2.dilate(nearness, np.ones((5, 5), np.uint8)) - surface, 0)
-        relief = cv2.GaussianBlur(relief, (0, 0), 1.5)
-        rgb = cv2.resize(shot.rgb, camera.size, interpolation=cv2.INTER_AREA)
-        if self._last:
-            hidden = cv2.resize(masks.hidden.view(np.uint8), camera.size) > 0
-            before = self._last[1].seen_from(camera)
-            same = (cv2.absdiff(before.rgb, rgb).max(2) < _SAME_COLOUR) | hidden
-            kept = cv2.GaussianBlur((same & np.isfinite(before.depth_m)).astype(np.float32), (0, 0), 2) ** 2
-            kept *= np.exp((self._last[0] - shot.time_s) / _SETTLING_S)
-            relief += kept * np.nan_to_num(1 / before.depth_m - surface - relief)
-            rgb[hidden] = before.rgb[hidden]
-        self._last = shot.time_s, View(camera, rgb, 1 / (surface + relief))
-        return 1 / cv2.resize(surface + relief, shot.camera.size)
+        relief = np.maximum(cv2.dilate(things, np.ones((5, 5), np.uint8)) - surface, 0)
+        self._last = shot.time_s, View(shot.camera, shot.rgb.copy(), 1 / np.where(nearness > 0, nearness, np.nan))
+        return 1 / cv2.resize(surface + cv2.GaussianBlur(relief, (0, 0), 1.2), shot.camera.size)
 
-
-def _things(shot: Shot, masks: Masks, drop_m: float) -> Array:
-    """Their inverse depth, and 0 elsewhere."""
-    nearness = np.zeros(masks.things.shape, np.float32)
-    for box, thing in things_in(masks):
-        depth_m, held_m = _standing_m(shot.camera.rays[box], thing, drop_m), _held_m(shot, box, thing)
-        if held_m is not None and held_m < np.median(depth_m[thing]) - _LIFTED_M:
-            depth_m[:] = held_m + _LIFTED_M
-        nearness[box][thing] = 1 / depth_m[thing]
-    return nearness
+    def _things(self, shot: Shot, masks: Masks, drop_m: float) -> Array:
+        """Their inverse depth, and 0 elsewhere."""
+        nearness = np.zeros(masks.things.shape, np.float32)
+        before = self._last[1].seen_from(shot.camera, 2) if self._last else None
+        for box, thing in things_in(masks):
+            depth_m, held_m = _standing_m(shot.camera.rays(box), thing, drop_m), _held_m(shot, box, thing)
+            if held_m is not None and held_m < np.median(depth_m[thing]) - _LIFTED_M:
+                depth_m *= (held_m + _LIFTED_M) / np.median(depth_m[thing])
+            if before and self._last:
+                seen = thing & masks.things[box] & np.isfinite(before.depth_m[box])
+                same = seen & (cv2.absdiff(before.rgb[box], shot.rgb[box]).max(2) < _SAME_COLOUR)
+                if same.sum() > 0.5 * masks.things[box][thing].sum():
+                    kept = np.exp((self._last[0] - shot.time_s) / _SETTLING_S)
+                    depth_m *= np.median((before.depth_m[box] / depth_m)[same]) ** kept
+            nearness[box][thing] = 1 / depth_m[thing]
+        return nearness
 
 
 def _standing_m(rays: Array, thing: Array, drop_m: float) -> Array:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 
 import cv2
 import numpy as np
@@ -27,12 +26,11 @@ class Camera:
     def reduced(self, times: int) -> "Camera":
         return self.resized((max(self.size[0] // times, 1), max(self.size[1] // times, 1)))
 
-    @cached_property
-    def rays(self) -> Array:
+    def rays(self, box: tuple[slice, slice] = np.s_[:, :]) -> Array:
         """Height × width × 3 in the world's axes: the step along each pixel's ray for a metre of depth."""
         right, down, ahead = (self.pose[:3, :3] @ np.linalg.inv(self.intrinsics)).T.astype(np.float32)
         columns, rows = (np.arange(count, dtype=np.float32)[:, None] for count in self.size)
-        return (rows * down + ahead)[:, None] + columns * right
+        return (rows[box[0]] * down + ahead)[:, None] + columns[box[1]] * right
 
 
 @dataclass(frozen=True)
