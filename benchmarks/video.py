@@ -24,7 +24,7 @@ from teleop.sources.video.frames import read_frames
 from teleop.sources.video.live import RATE_HZ
 from teleop.sources.video.pilot import Pilot
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+sys.path[0] = str(Path(__file__).parents[1] / "tests")
 from video.figure import BLUE, Studio, save
 from video.measures import Measures
 
@@ -48,7 +48,7 @@ def measure(name, path, truth=None):
         own_ms, wall_s = 1e3 * (time.process_time() - own_s) / len(looks), time.monotonic() - wall_s
         print(
             f"{name}: {1e3 / (worker_ms + own_ms):.0f} frames a second ({len(looks) / wall_s:.0f} by the clock); "
-            f"MediaPipe {worker_ms:.1f} ms and {worker.memory_info().rss >> 20} MB, decoding and the rest {own_ms:.1f} ms"
+            f"MediaPipe {worker_ms:.1f} ms and {worker.memory_info().rss >> 20} MB, the rest {own_ms:.1f} ms"
         )
     if truth:
         footage = to_footage(looks)

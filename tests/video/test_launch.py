@@ -73,7 +73,7 @@ def test_real_footage_plays_without_a_fall(outside_data, tmp_path, name):
 
 @pytest.mark.slow
 def test_hardware_refuses_a_clip_that_fails_in_simulation(tmp_path):
-    cartwheel = np.outer(np.linspace(0, 1, 90).clip(0.5) - 0.5, [0, 0, 4 * math.pi * 0.999 / 2])
+    cartwheel = np.outer(np.linspace(0, 1, 90).clip(0.5) - 0.5, [0, 0, 2 * math.pi])
     arrays = {"global_orient": cartwheel, "body_pose": np.zeros((90, 63)), "transl": np.tile([0, 1.3, 0], (90, 1))}
     np.savez(tmp_path / "flip.npz", fps=30, **{f"world_{name}": values for name, values in arrays.items()})
     with Launch("video", video=tmp_path / "flip.npz", robot="hil") as run:

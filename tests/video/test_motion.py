@@ -142,3 +142,13 @@ def test_the_last_glimpse_of_a_live_operator_leaves_no_turn():
     _, samples = flown(changed(changed(looks_at(STILL), 1.9, 2, lambda _: turned), 2, 2.5, lambda _: None))
     first, last = (samples[pick(samples)].turns_wxyz[0] for pick in (min, max))
     assert abs(first @ last) > math.cos(0.02)
+
+
+def test_legs_that_could_not_carry_the_body_are_masked():
+    def lunging(found):
+        pose_m = POSE_M.copy()
+        pose_m[[skeleton.JOINT[f"{side}_{part}"] for side in ("left", "right") for part in ("ankle", "toe")], 1] += 0.4
+        return sight(pose_m)
+
+    seen = to_footage(changed(looks_at(STILL), 1.5, 1.8, lunging)).clip.seen[:, skeleton.ANKLES]
+    assert seen[[30, 50, 65, 88]].tolist() == [1, 0, 0, 1]

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from teleop.human.formats.geometry import length
 from teleop.record import Array
 from teleop.sources.video.estimator import Estimator
 from teleop.sources.video.landmarks import FACE, HIPS, KNEES, SHOULDERS, TRUNK, Sighting
+from teleop.sources.video.lifting import ramp
 
 MOST_PEOPLE = 3
 SMALLEST_SHARE = 0.25  # of the picture's shorter side that the operator, standing, must fill
@@ -18,7 +20,7 @@ _SEARCH_EVERY_S, _REVIEW_EVERY_S, _LEARN_EVERY_S = 0.3, 2.0, 0.3
 _CLEAR_S = 0.2  # after somebody has come between, MediaPipe mixes the two up for a moment
 _JUMP_M, _FASTEST_M_S, _JUMP_IN_SIZE, _GROWTH_A_SECOND = 0.25, 3.0, 0.25, 1.5
 _SAME_COLOUR, _EXPOSURE = 0.3, 0.4  # in the logarithm of brightness
-_RECOGNISED, _CERTAIN, _COMMON = 0.5, 0.65, 0.15  # shares of the spots
+_RECOGNISED, _CERTAIN, _TRUSTED, _COMMON = 0.5, 0.65, (0.75, 0.93), 0.15  # shares of the spots
 
 
 def _spots() -> Array:
@@ -58,7 +60,7 @@ class Finder:
         elif not known:
             found = None
         if found is not None:
-            self._remember(found, time_s, picture)
+            found = replace(found, trust=ramp(self._remember(found, time_s, picture), *_TRUSTED))
         return found if time_s - self._doubted_s >= _CLEAR_S else None, moved
 
     def _choose(self, first: Sighting, time_s: float, picture: Array, may_change: bool) -> Sighting | None:
@@ -99,19 +101,20 @@ class Finder:
     def _likeness(self, colours: Array) -> float:
         """The share of spots whose colour they have had lately. An open jacket's back has the colour of its sides."""
         clothes = np.array(self._clothes)
-        matches = _alike(clothes, colours).any(0)
+        matches = _alike(clothes, colours).sum(0) > 0
         trunk = clothes[::4, :_TRUNK_SPOTS].reshape(-1, 1, 3)
         matches[:_TRUNK_SPOTS] |= _alike(trunk, colours[:_TRUNK_SPOTS]).mean(0) > _COMMON
         matches = matches[np.isfinite(clothes + colours).any((0, 2))]
         return float(matches.mean()) if len(matches) else 0.0
 
-    def _remember(self, found: Sighting, time_s: float, picture: Array) -> None:
-        self._last, self._seen_s = found, time_s
-        if not self._clothes or time_s - self._learnt_s > _LEARN_EVERY_S:
-            colours = _colours(found, picture)
-            if not self._clothes or self._likeness(colours) >= _CERTAIN:
-                self._clothes.append(colours)
-                self._learnt_s = time_s
+    def _remember(self, found: Sighting, time_s: float, picture: Array) -> float:
+        """Returns the likeness."""
+        self._last, self._seen_s, colours = found, time_s, _colours(found, picture)
+        likeness = self._likeness(colours) if self._clothes else 1.0
+        if not self._clothes or (likeness >= _CERTAIN and time_s - self._learnt_s > _LEARN_EVERY_S):
+            self._clothes.append(colours)
+            self._learnt_s = time_s
+        return likeness
 
 
 def _distance_m(a: Sighting, b: Sighting) -> float:

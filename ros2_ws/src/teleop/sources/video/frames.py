@@ -28,7 +28,7 @@ def read_frames(path: Path, most_pixels: int = POSE_PIXELS) -> Generator[tuple[f
     """Seconds from the first picture, and the picture. Of a faster video, about FPS a second."""
     try:
         # A file must not make us read other files or addresses, as a playlist would.
-        with path.open("rb") as file, av.open(file, options={"protocol_whitelist": "none"}) as video:
+        with path.open("rb") as file, av.open(file, "r", options={"protocol_whitelist": "none"}) as video:
             if not video.streams.video:
                 raise TeleopError("it holds no pictures.")
             _require_short((video.duration or 0) / av.time_base)

@@ -26,11 +26,12 @@ class Sighting:
     body_m: Array  # COUNT × (right, down, away), from the hips, as seen along the line of sight to them
     visibility: Array  # from 0 to 1
     size_px: tuple[int, ...]  # the picture's width and height
+    trust: float = 1.0  # less when their clothes look wrong, as when somebody steps in front
 
     @cached_property
     def inside(self) -> Array:
         """MediaPipe also places what is outside the picture, sometimes with confidence."""
-        return ((self.pixels > 0) & (self.pixels < self.size_px)).all(1)
+        return np.minimum(self.pixels, self.size_px - self.pixels).min(1) > 0
 
     @cached_property
     def evident(self) -> Array:

@@ -34,6 +34,7 @@ class Lifter:
         self.distance_m = 0.0  # to the hips
         self.up = -Y  # in the camera's axes: right, down, away
         self.lift_doubt_m = np.zeros(2)  # of each foot's height
+        self.stepping = 0.0  # 1 while a foot moves in the picture
         self._steady_s = 0.0
         self._feet_px: Array = np.zeros((2, 2))
 
@@ -44,7 +45,8 @@ class Lifter:
         rays = swing(rays, sight, Z)  # as if the camera looked at the hips, which is how MediaPipe sees them
         slopes, depths_m = rays[:, :2] / np.maximum(rays[:, 2:], 0.1), found.body_m[:, 2]
         moving = self._feet_moving(found, dt_s)
-        self._measure_distance(found, slopes, dt_s, max(*moving, ramp(camera_rad_s, 0, 0.02), not legs, dt_s > 1))
+        self.stepping = moving.max() * legs * found.trust
+        self._measure_distance(found, slopes, dt_s, max(self.stepping, ramp(camera_rad_s, 0, 0.02), not legs, dt_s > 1))
         points_m = np.c_[slopes * (self.distance_m + depths_m)[:, None], depths_m]
         if legs:
             _bow(points_m, slopes)
@@ -101,7 +103,7 @@ def _bow(points_m: Array, slopes: Array) -> None:
     """MediaPipe misses a bow toward the camera, and makes the trunk shorter instead."""
     trunk_m, across_m = points_m[SHOULDERS].mean(0) - points_m[HIPS].mean(0), points_m[SHOULDERS].T @ (1, -1)
     facing_away = -unit(across_m)[0]
-    sure = ramp(length(trunk_m), *_SHORT_TRUNK_M) * ramp(abs(facing_away), 0.4, 0.7)
+    sure = ramp(math.hypot(*trunk_m), *_SHORT_TRUNK_M) * ramp(abs(facing_away), 0.4, 0.7)
     depth_m = math.sqrt(max(_TRUNK_M**2 - length(trunk_m[:2]) ** 2, 0))
     further_m = sure * (math.copysign(depth_m, trunk_m[2] + _BOW_M * facing_away) - trunk_m[2])
     points_m[: HIPS[0], :2] += slopes[: HIPS[0]] * further_m

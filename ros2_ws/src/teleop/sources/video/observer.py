@@ -17,11 +17,12 @@ GAP_S = 0.3  # after a longer one the operator is met afresh
 FADING_S = 0.2  # the last sightings before a gap are often half of somebody else, or of nothing
 TYPICAL_LEG_M, LEG_RANGE_M = 0.75, (0.68, 0.84)  # hip to ankle, standing; MediaPipe makes everybody one size
 _HIDDEN, _SHOWN, _VISIBILITY_S = 0.25, 0.5, 0.1
-_JUMP_RAD, _FASTEST_RAD_S = 0.8, 6.0
+_JUMP_RAD, _FASTEST_RAD_S, _PLANTED_S = 0.8, 6.0, 0.5
 _STEADY_CAMERA_RAD_S, _CAMERA_S = 0.02, 0.4  # a steady hand counts as a tripod
 _LIFTED_M = 0.06  # past the doubt, for a lift to count in full
 _STRAIGHT_M = 0.02  # a smaller crouch is taken for an error
 _RETURN_S, _RETURN_LASTS_S = 0.3, 1.0  # the time constant with which a part comes back, and how soon that wanes
+_OFF_BALANCE_M, _RECOVERY_S = 0.12, 0.7
 _AT_EASE = Posture.at_ease()
 
 
@@ -34,8 +35,9 @@ class Observer:
         self.camera_rad_s = 0.0
         self.lifter, self._place = Lifter(), Place()
         self._last: Sighting | None = None
-        self._time_s = self._seen_s = self._legs_agreed_s = -math.inf
-        self._facing_rad, self._places = 0.0, deque[tuple[float, Array]]()
+        self._time_s = self._seen_s = self._legs_agreed_s = self._toppling_s = -math.inf
+        self._facing_rad = self._heading_rad = 0.0  # as MediaPipe last had it, and as believed
+        self._places = deque[tuple[float, Array]]()
         self._visibility, self._shown = np.zeros(COUNT), np.zeros(COUNT, bool)
         self._lost_s = dict.fromkeys(("trunk", "legs", "left", "right"), -math.inf)
 
@@ -85,8 +87,8 @@ class Observer:
         shown = self._shown = found.evident & (self._visibility > np.where(self._shown, _HIDDEN, _SHOWN))
         legs = bool(found.inside[HIPS + ANKLES].all() and shown[ANKLES].any())
         points_m, hips_m = self.lifter.lift(found, since_s, legs, self.camera_rad_s)
-        leftward = unit(((1.5 * points_m[HIPS] + 0.5 * points_m[SHOULDERS]).T @ (1, -1)) * (1, 1, 0))
-        seen_at = np.array([*hips_m[:2], math.atan2(-leftward[0], leftward[1])])
+        leftward = self._face(points_m, since_s)
+        seen_at = np.array([*hips_m[:2], self._heading_rad])
         stride_m = points_m[ANKLES[0]] - points_m[ANKLES[1]]
         if since_s > GAP_S:
             self._place.resume(seen_at, stride_m)
@@ -100,9 +102,23 @@ class Observer:
             self._take_legs(points_m * (LEG_M / self.leg_m), dt_s)
         else:
             self._rest_legs(dt_s)
-        seen = self.posture.seen
+        self._mask(legs)
+
+    def _mask(self, legs: bool) -> None:
+        """In a lunge or a leap one camera misplaces the feet, and the policy does better to choose its own steps."""
+        if self.posture.off_balance_m() > _OFF_BALANCE_M:
+            self._toppling_s = self._time_s
+        legs = legs and self._time_s - self._toppling_s > _RECOVERY_S
+        seen, shown = self.posture.seen, self._shown
         seen[skeleton.HEAD], seen[skeleton.HEAD + 1 : skeleton.KNEES] = 1, shown[HIPS].all()
         seen[skeleton.KNEES :] = *(shown[KNEES + ANKLES] & legs), *(shown[ELBOWS] & shown[WRISTS]), *shown[WRISTS]
+
+    def _face(self, points_m: Array, since_s: float) -> Array:
+        """The hips' left. On planted feet they turn little, so a quick change there is taken for noise."""
+        x, y, _ = (3 * points_m[HIPS] + points_m[SHOULDERS]).T @ (1, -1)
+        gain = share(since_s, 1e-9 + _PLANTED_S * (1 - self.lifter.stepping))
+        self._heading_rad += gain * math.remainder(math.atan2(-x, y) - self._heading_rad, math.tau)
+        return np.array([-math.sin(self._heading_rad), math.cos(self._heading_rad), 0])
 
     def _take_upper_body(self, points_m: Array, dt_s: float) -> None:
         posture, gain = self.posture, self._gain("trunk", dt_s)

@@ -14,6 +14,7 @@ _LENGTHS_M = dict(zip(JOINTS, length(_BONES_M), strict=True))
 ANKLE_M = 0.065
 LEG_M = 0.992 * (_LENGTHS_M["left_knee"] + _LENGTHS_M["left_ankle"])  # standing
 HEAD_HEIGHT_M = ANKLE_M + LEG_M + 0.68
+_WEIGHT_M, _SOLE_M, _DOWN_M = 0.2, (0.04, 0), 0.1  # of the trunk from the hips, of a sole from its ankle, of a lift
 _PELVIS_LEAN = 0.6  # of the trunk's
 _ON_CHEST = ("spine2", "spine3", "neck", "head", "left_collar", "right_collar", "left_shoulder", "right_shoulder")
 
@@ -35,6 +36,12 @@ class Posture(Record):
         arms = [[(-0.05, 0.15 * side, -1), (0.25, 0.08 * side, -1)] for side in (1, -1)]
         ankles_m = [(0, 0.11 * side, ANKLE_M) for side in (1, -1)]
         return cls(hips_m=ANKLE_M + LEG_M, ankles_m=ankles_m, knees=X, trunk=Z, shoulders=Y, arms=unit(np.array(arms)))
+
+    def off_balance_m(self) -> float:
+        """Roughly how far the weight is from over the feet that are down."""
+        weight_m, feet_m = _WEIGHT_M * self.trunk[:2], self.ankles_m[:, :2] + _SOLE_M
+        down_m = feet_m[self.ankles_m[:, 2] < self.ankles_m[:, 2].min() + _DOWN_M]
+        return float(length(np.linspace(down_m[0], down_m[-1], 9) - weight_m).min())
 
 
 def solve(rows: Array) -> tuple[Array, Array]:

@@ -71,7 +71,7 @@ def main() -> None:
         picture = np.frombuffer(sys.stdin.buffer.read(height * width * 3), np.uint8).reshape(height, width, 3)
         rows = _rows(pose.process(picture), width, height)
         moved = background.moved(picture, rows[:, :2]) if is_new else 0.0
-        answers.write(np.float32([moved, *rows.ravel()]).tobytes())
+        answers.write(np.array([moved, *rows.ravel()], np.float32).tobytes())
         answers.flush()
 
 
