@@ -5,12 +5,14 @@ import time
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 
 from devices.actors import Actor, Take, head_and_grips, wait_for
 from devices.driving import CLIP, drive
 from devices.monado import monado
 from launching import Launch
-from teleop.sources.buttons import Buttons
+from teleop.human.xr import HANDS, ROWS_TO_WORLD
+from teleop.sources.buttons import FINGERS, THUMB_TIP, WRIST, Buttons
 
 TAKE = Take.of_clip(CLIP)
 
@@ -37,8 +39,9 @@ def test_a_person_drives_the_robot_across_a_restart_of_the_runtime(tmp_path):
 def test_poses_buttons_and_hands_are_read(clock, monkeypatch):
     from teleop.sources.devices import openxr
 
-    if not clock:
+    if not clock:  # with no picture, Monado's own frames have no time
         monkeypatch.setattr(openxr, "CLOCK", "hidden")
+        monkeypatch.setattr(openxr.xr, "wait_frame", lambda _: openxr.xr.FrameState(time.monotonic_ns()))
     poses = head_and_grips(TAKE.at(0))
     with monado(lambda: poses) as service:
         for name, value in service.environment.items():
@@ -64,4 +67,9 @@ def test_poses_buttons_and_hands_are_read(clock, monkeypatch):
             service.held = [{"active": 0, "hand": 1}, {"active": 0}]
             frame = until(lambda frame: frame.hands[1] is None)
             assert np.isnan(frame.poses[[1, 2, 4]]).all()
-            print(frame.poses[:5], frame.hands)
+            joints_m, wrist_m = frame.hands[0], frame.poses[3, :3] @ ROWS_TO_WORLD
+            assert joints_m[WRIST] == pytest.approx(wrist_m, abs=1e-6)
+            # The fingers lie along the left hand's y axis, and the thumb is on its x side.
+            hand = Rotation.from_quat(HANDS[0].joint_pose(frame.poses[3, :3], frame.poses[3, 3:])[1], scalar_first=True)
+            assert hand.apply(joints_m[FINGERS[1, -1]] - wrist_m, inverse=True) == pytest.approx((0, 0.18, 0), abs=0.03)
+            assert hand.apply(joints_m[THUMB_TIP] - wrist_m, inverse=True)[0] > 0.05

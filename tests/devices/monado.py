@@ -63,7 +63,9 @@ class Monado:
         }
         self._own = {"XDG_CONFIG_HOME": str(folder), "XRT_COMPOSITOR_NULL": "1", "XRT_NO_STDIN": "1"}
         self._own["VK_ICD_FILENAMES"] = str(next((ROOT / "usr/share/vulkan/icd.d").glob("lvp*")))
-        self._own["LD_LIBRARY_PATH"] = ":".join(str(LIBRARIES / part) for part in ("", "blas", "lapack", "pulseaudio"))
+        self._own["LD_LIBRARY_PATH"] = ":".join(
+            str(LIBRARIES / part) for part in (".", "..", "blas", "lapack", "pulseaudio")
+        )
         self._service = self._thread = None
 
     def start(self):

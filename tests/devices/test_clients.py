@@ -192,7 +192,7 @@ def test_real_motive_packets_are_decoded_and_hold_no_person(outside_data):
             link.server.send_packet(frames[0])
 
         link.trouble("No skeleton is streamed.", send)
-        link.trouble("cannot decode", lambda: link.server.send_packet(frames[0][:100]))
+        link.trouble("cannot be decoded", lambda: link.server.send_packet(frames[0][:100]))
 
 
 def test_a_pico_gives_its_body_and_buttons_and_says_why_it_cannot():

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections.abc import Callable
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,7 @@ def run(arguments: argparse.Namespace) -> int:
         Check("console", True, _console, _REINSTALL),
         Check("pictures", False, _pictures, _REINSTALL),
         Check("headset page", False, _headset, "Free port 8443, or launch with port:=N."),
+        Check("devices", False, _devices, _REINSTALL),
         Check("Unitree SDK", False, _unitree, "In the checkout, run: scripts/install-unitree.sh"),
     ]
     results = []
@@ -107,6 +109,12 @@ def _headset() -> str:
         if probe.connect_ex(("127.0.0.1", 8443)) == 0:
             raise RuntimeError("Port 8443 is in use")
     return f"port 8443 is free; a headset can try {', '.join(network_addresses()) or 'USB only'}"
+
+
+def _devices() -> str:
+    modules = {"openxr": "xr", "pico": "xrobotoolkit_sdk", "optitrack": "natnet", "vicon": "pyvicon_datastream"}
+    missing = [extra for extra, module in modules.items() if not find_spec(module)]
+    return f"extras not installed: {', '.join(missing)}" if missing else f"libraries for {', '.join(modules)}"
 
 
 def _unitree() -> str:

@@ -17,6 +17,7 @@ SHORTEST_PERIOD_S = 0.006  # faster streams are thinned: the robot runs at 50 Hz
 LATE_S = 0.1
 _DRIFT = 2e-3  # more than a camera's rate differs from its nominal one
 UNSEEN = (math.nan,) * 7
+WXYZ_FROM_XYZW = [0, 1, 2, 6, 3, 4, 5]  # columns of a pose
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """OptiTrack's Motive, through NatNet.
 
-The `natnet` package decodes the packets. Its own sockets would listen on every interface, take any sender's frames
-and need to be told whether Motive multicasts, so the sockets are ours.
+The `natnet` package decodes the server's answers and descriptions. Its own sockets would listen on every interface,
+take any sender's frames and need to be told whether Motive multicasts, so the sockets are ours.
 """
 
 import math
@@ -9,7 +9,7 @@ import socket
 import struct
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from select import select
 from typing import Any
 
@@ -17,14 +17,15 @@ import numpy as np
 
 from teleop.errors import import_extra
 from teleop.record import Array
-from teleop.sources.devices.frame import SHORTEST_PERIOD_S, SILENT_S, UNSEEN, DeviceClock, Frame, People
+from teleop.sources.devices.frame import SHORTEST_PERIOD_S, SILENT_S, WXYZ_FROM_XYZW, DeviceClock, Frame, People
+from teleop.sources.devices.natnet_frame import decode
 
 natnet = import_extra("natnet", "optitrack")
 Message = natnet.NatNetClient
 _ASK_S, _ASK_SOON_S = 1.0, 0.1  # for the names
 _STREAM = struct.Struct("<H?4s")  # in the server's answer: its data port, whether it multicasts, and to which group
 _STREAM_AT = 276
-_UNDECODABLE = (struct.error, ValueError, MemoryError, natnet.NatNetError)
+_UNDECODABLE = (struct.error, ValueError, OverflowError, natnet.NatNetError)
 _LARGEST_PACKET, _MOST_PACKETS = 65535, 1024
 
 
@@ -82,15 +83,16 @@ class Reader:
             if packets.get(Message.NAT_MODELDEF, self._descriptions) != self._descriptions:
                 self._describe(packets[Message.NAT_MODELDEF])
             if Message.NAT_FRAMEOFDATA in packets:
-                data = self._decode(natnet.DataFrame, packets[Message.NAT_FRAMEOFDATA])
-                if (capture_s := clock.capture_s(data.suffix.timestamp, now_s)) is not None:
+                with self._decoding():
+                    server_s, skeletons = decode(packets[Message.NAT_FRAMEOFDATA], self._version.components[:2])
+                if (capture_s := clock.capture_s(server_s, now_s)) is not None:
                     heard_s = now_s
-                    yield self._read(data.skeletons, capture_s)
+                    yield self._read(skeletons, capture_s)
         raise ConnectionError(f"{self._server} sends no new frames. Check that it is live, and this host's firewall.")
 
     def _forget_names(self) -> None:
         self._descriptions, self._asked_s = b"", -math.inf
-        self._skeletons: dict[int, tuple[str, list[int | None]]] = {}  # a person's name, and the ids of their bones
+        self._skeletons: dict[int, tuple[str, Array]] = {}  # a person's name, and the ids of their bones
         self._streamed: list[int] | None = None
 
     def _describe(self, packet: bytes) -> None:
@@ -101,31 +103,41 @@ class Reader:
         for each in skeletons:
             if each.name in people:
                 ids = [bone.id_num & 0xFFFF for bone in each.rigid_body_descriptions]
-                self._skeletons[each.id_num] = each.name, [None if b is None else ids[b] for b in people[each.name]]
+                self._skeletons[each.id_num] = (
+                    each.name,
+                    np.array([-1 if b is None else ids[b] for b in people[each.name]]),
+                )
 
-    def _read(self, skeletons: Any, capture_s: float) -> list[Frame] | str:
-        streamed = [skeleton.id_num for skeleton in skeletons]
+    def _read(self, skeletons: dict[int, Array], capture_s: float) -> list[Frame] | str:
+        streamed = list(skeletons)
         if self._streamed not in (None, streamed):  # an id may now be somebody else's
             self._forget_names()
         self._streamed = streamed
         frames = []
-        for skeleton in skeletons:
-            if skeleton.id_num in self._skeletons:
-                name, bone_ids = self._skeletons[skeleton.id_num]
-                poses = _poses(skeleton, bone_ids) if self._subject in ("", name) else None
+        for number, bones in skeletons.items():
+            if number in self._skeletons:
+                name, bone_ids = self._skeletons[number]
+                poses = _poses(bones, bone_ids) if self._subject in ("", name) else None
                 frames.append(Frame(name, capture_s, poses))
         return frames or (self._people.why_nobody if self._descriptions else "Motive has not named its skeletons.")
 
     def _decode(self, kind: Any, packet: bytes) -> Any:
-        try:
+        with self._decoding():
             return kind.read_from_buffer(natnet.PacketBuffer(packet[4:]), self._version)
+
+    @contextmanager
+    def _decoding(self) -> Iterator[None]:
+        try:
+            yield
         except _UNDECODABLE as error:
-            raise ConnectionError(f"{self._server} sent a packet that natnet cannot decode.") from error
+            raise ConnectionError(f"{self._server} sent a packet that cannot be decoded.") from error
 
 
-def _poses(skeleton: Any, bone_ids: list[int | None]) -> Array:
-    seen = {b.id_num & 0xFFFF: (*b.pos, b.rot[3], *b.rot[:3]) for b in skeleton.rigid_bodies if b.tracking_valid}
-    return np.array([seen.get(bone_id, UNSEEN) for bone_id in bone_ids])
+def _poses(bones: Array, bone_ids: Array) -> Array:
+    rows, tracked = np.nonzero((bone_ids[:, None] == bones["id"]) & (bones["flags"] & 1 > 0))
+    poses = np.full((len(bone_ids), 7), np.nan)
+    poses[rows] = bones["pose"][tracked][:, WXYZ_FROM_XYZW]
+    return poses
 
 
 def _newest_packets(sockets: list[socket.socket], host: str) -> dict[int, bytes]:

@@ -21,13 +21,12 @@ from teleop.human.live.bones import ROWS
 from teleop.human.skeleton import JOINT
 from teleop.record import Array
 from teleop.sources.buttons import Buttons
-from teleop.sources.devices.frame import DeviceClock, Frame
+from teleop.sources.devices.frame import WXYZ_FROM_XYZW, DeviceClock, Frame
 
 sdk = import_extra("xrobotoolkit_sdk", "pico")
 _CONNECTED, _DISCONNECTED, _STATE = 1 << 2, 1 << 3, 1 << 25
 _Callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_int, ctypes.c_void_p)
 _JOINTS = [JOINT[joint] for joint in (*ROWS, "spine1", "spine2", "spine3")]  # PICO's order is SMPL's
-_WXYZ = [0, 1, 2, 6, 3, 4, 5]
 _CONTROLLERS = 1  # the headset's input, as opposed to the head or bare hands
 
 
@@ -91,7 +90,7 @@ def _frame(headset: str, state: dict[str, Any], capture_s: float) -> Frame:
 def _poses(joints: list[dict[str, Any]]) -> Array:
     """The application turns Unity's left-handed poses back into OpenXR's axes before it sends them."""
     numbers = ",".join([joints[joint]["p"] for joint in _JOINTS]).split(",")
-    return np.array(numbers, float).reshape(len(_JOINTS), 7)[:, _WXYZ]
+    return np.array(numbers, float).reshape(len(_JOINTS), 7)[:, WXYZ_FROM_XYZW]
 
 
 def _buttons(controller: dict[str, Any] | None) -> Buttons | None:
