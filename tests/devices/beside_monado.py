@@ -1,6 +1,7 @@
 """The tests that need real Monado. test_openxr.py runs them in its namespaces."""
 
 import contextlib
+import ctypes
 import time
 
 import numpy as np
@@ -35,12 +36,28 @@ def test_a_person_drives_the_robot_across_a_restart_of_the_runtime(tmp_path):
         drive(run, actor, TAKE, engage, service.stop, service.start, report)
 
 
+def post(monkeypatch, event):
+    """Monado's remote driver cannot raise these events."""
+    from xr import raw_functions
+
+    poll, events = raw_functions.xrPollEvent, [event]
+
+    def poll_ours_first(instance, buffer):
+        if not events:
+            return poll(instance, buffer)
+        ctypes.memmove(ctypes.byref(buffer), ctypes.byref(events.pop()), ctypes.sizeof(event))
+        return 0
+
+    monkeypatch.setattr(raw_functions, "xrPollEvent", poll_ours_first)
+
+
 @pytest.mark.parametrize("clock", [True, False], ids=["with the clock extension", "by waiting for frames"])
 def test_poses_buttons_and_hands_are_read(clock, monkeypatch):
     from teleop.sources.devices import openxr
 
     if not clock:  # with no picture, Monado's own frames have no time
         monkeypatch.setattr(openxr, "CLOCK", "hidden")
+        monkeypatch.setattr(openxr, "TRACKERS", openxr.HEADLESS)  # so they are asked for, and refused
         monkeypatch.setattr(openxr.xr, "wait_frame", lambda _: openxr.xr.FrameState(time.monotonic_ns()))
     poses = head_and_grips(TAKE.at(0))
     with monado(lambda: poses) as service:
@@ -63,6 +80,15 @@ def test_poses_buttons_and_hands_are_read(clock, monkeypatch):
             assert frame.hands[0] == Buttons(0.5, False, True, (0.25, -1))
             assert frame.poses[:3] == pytest.approx(np.array(poses), abs=1e-5)
             assert np.isnan(frame.poses[3:]).all()
+
+            post(monkeypatch, openxr.xr.EventDataReferenceSpaceChangePending(change_time=1))
+            assert next(frames)[0].origin == frame.origin + 1
+            post(monkeypatch, openxr.xr.EventDataUserPresenceChangedEXT(is_user_present=False))
+            assert next(frames)[0].poses is None
+            post(monkeypatch, openxr.xr.EventDataUserPresenceChangedEXT(is_user_present=True))
+            post(monkeypatch, openxr.xr.EventDataSessionStateChanged(state=openxr.xr.SessionState.VISIBLE))
+            assert next(frames)[0].hands == (None, None)
+            post(monkeypatch, openxr.xr.EventDataSessionStateChanged(state=openxr.xr.SessionState.FOCUSED))
 
             service.held = [{"active": 0, "hand": 1}, {"active": 0}]
             frame = until(lambda frame: frame.hands[1] is None)

@@ -23,7 +23,7 @@ def right_wrist_m(state, kinematics):
 
 
 def drive(run, actor, take, engage, lose, regain, report):
-    """Calibrate, engage, reach; lose the source, regain it in another pose, and see that only engaging moves the robot."""
+    """Calibrate, engage, reach, lose the source and regain it in another pose. Only engaging may move the robot."""
     watcher, kinematics = run.watcher, Kinematics()
 
     def calibrate():

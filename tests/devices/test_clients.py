@@ -59,7 +59,7 @@ class Link:
 def linked(system, subject="", **options):
     with SERVERS[system](**options) as server:
         link = Link(system, server, subject)
-        with contextlib.closing(link.device), contextlib.ExitStack() as link.later:
+        with contextlib.closing(link.device):
             yield link
 
 
@@ -169,12 +169,14 @@ def test_a_silent_or_late_server_gives_no_fresh_poses_and_a_crashed_library_is_r
 
 def test_multicast_is_found_by_itself_and_another_motive_on_the_group_is_ignored():
     take = standing("y")
-    with linked("optitrack", version=(3, 0), multicast=True) as link:
-        with Motive(host="127.0.0.2", version=(3, 0), multicast=True, data_port=link.server.data_port) as other:
-            other.lag_s = -50
-            for frame in range(5):
-                other.send({"Ann": (take, take.at(100))})
-                assert link.deliver({"Ann": (take, take.at(frame))})[0].subject == "Ann"
+    with (
+        linked("optitrack", version=(3, 0), multicast=True) as link,
+        Motive(host="127.0.0.2", version=(3, 0), multicast=True, data_port=link.server.data_port) as other,
+    ):
+        other.lag_s = -50
+        for frame in range(5):
+            other.send({"Ann": (take, take.at(100))})
+            assert link.deliver({"Ann": (take, take.at(frame))})[0].subject == "Ann"
 
 
 def test_real_motive_packets_are_decoded_and_hold_no_person(outside_data):
@@ -205,6 +207,7 @@ def test_a_pico_gives_its_body_and_buttons_and_says_why_it_cannot():
 
         for junk in ("", "{", '{"value": 3}', '{"value": "[]"}', '{"value": "{\\"timeStampNs\\": null}"}'):
             link.server.relay("PA01", junk)
+        link.trouble("cannot be read")
         for changes, note in (({"appState": {"focus": False}}, "Put the headset on"), ({"Body": None}, "Full body")):
             link.server.changes = changes
             frames = link.until(

@@ -95,11 +95,25 @@ def test_a_sloppy_t_pose_does_not_tilt_a_rig_whose_zero_pose_stands():
 
 
 def test_shoguns_and_motives_own_skeletons_are_mapped():
-    sided = "Shoulder Arm ForeArm Hand HandThumb1 HandIndex1 UpLeg Leg Foot ToeBase ToeBaseEnd".split()
+    sided = [
+        "Shoulder",
+        "Arm",
+        "ForeArm",
+        "Hand",
+        "HandThumb1",
+        "HandIndex1",
+        "UpLeg",
+        "Leg",
+        "Foot",
+        "ToeBase",
+        "ToeBaseEnd",
+    ]
     shogun = ["Hips", "Spine", "Spine1", "Spine2", "Spine3", "Neck", "Neck1", "Head", "HeadEnd"]
     shogun += [side + bone for side in ("Left", "Right") for bone in sided]
     motive = ["Hip", "Ab", "Chest", "Neck", "Head"]
-    motive += [side + bone for side in "LR" for bone in "Shoulder UArm FArm Hand Thigh Shin Foot Toe".split()]
+    motive += [
+        side + bone for side in "LR" for bone in ["Shoulder", "UArm", "FArm", "Hand", "Thigh", "Shin", "Foot", "Toe"]
+    ]
     for names, pelvis, toe, spine in (
         (shogun, "Hips", "RightToeBase", ["Spine", "Spine1", "Spine2", "Spine3"]),
         ([f"Ann_{name}" for name in motive], "Ann_Hip", "Ann_RToe", ["Ann_Ab", "Ann_Chest"]),

@@ -86,7 +86,7 @@ class Fit:
 def _rig(held: Array, world_from_device: Array) -> tuple[Rig, list[int], Bones]:
     """The rows that were seen throughout, hung in a person's tree; each bone's row; and each joint's bone."""
     positions_m = held[..., :3] @ world_from_device.T
-    seen = np.isfinite(held).all((0, 2))
+    seen = np.isfinite(held.sum((0, 2)))
     spine = sorted((row for row in range(len(ROWS), len(seen)) if seen[row]), key=lambda row: positions_m[0, row, 2])
     trunk = [ROW["pelvis"], *spine]
     chains = [[-1, *trunk, ROW["head"]]]

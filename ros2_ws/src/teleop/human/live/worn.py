@@ -1,4 +1,4 @@
-"""A headset with controllers or hands as samples, with the body from worn trackers or tracked joints if there are any."""
+"""A headset with controllers or hands as samples, with a body from any worn trackers or tracked joints."""
 
 import math
 
@@ -67,7 +67,7 @@ class Worn:
         if held is None:
             return False
         self._mounts, self._pelvis, self.notice = {}, None, ""
-        worn = np.isfinite(held).all((0, 2))
+        worn = np.isfinite(held.sum((0, 2)))
         if not worn[PELVIS_ROW:].any():
             return False
         facing = frame_from_left((sample.points_m[WRISTS] - sample.points_m[WRISTS + 1]) * (1, 1, 0), Z)

@@ -91,7 +91,8 @@ class Reader:
         raise ConnectionError(f"{self._server} sends no new frames. Check that it is live, and this host's firewall.")
 
     def _forget_names(self) -> None:
-        self._descriptions, self._asked_s = b"", -math.inf
+        self._descriptions = b""
+        self._asked_s: float = -math.inf
         self._skeletons: dict[int, tuple[str, Array]] = {}  # a person's name, and the ids of their bones
         self._streamed: list[int] | None = None
 

@@ -1,6 +1,7 @@
 """Vicon Shogun, Nexus or Tracker, through the DataStream SDK."""
 
 import math
+import socket
 import time
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -18,6 +19,7 @@ _SURVEY_S = 1.0  # how often segments' names are read again
 class Reader:
     def __init__(self, address: tuple[str, int], bone_map: Mapping[str, str], subject: str = "") -> None:
         self._address, self._people, self._subject = f"{address[0]}:{address[1]}", People(bone_map), subject
+        self._host_and_port = address
         self._client: Any = sdk.PyViconDatastream()
         self._subjects: list[str] = []
         self._segments: dict[str, list[str | None]] = {}
@@ -25,7 +27,7 @@ class Reader:
 
     def frames(self) -> Iterator[list[Frame] | str]:
         client, server = self._client, f"Vicon at {self._address}"
-        if client.connect(self._address) is not sdk.Result.Success:
+        if not _answers(self._host_and_port) or client.connect(self._address) is not sdk.Result.Success:
             raise ConnectionError(f"{server} does not answer. Check server:=, and that DataStream is on.")
         try:
             client.enable_segment_data()
@@ -78,3 +80,12 @@ class Reader:
                 )
         poses[:, :3] /= 1000
         return poses
+
+
+def _answers(address: tuple[str, int]) -> bool:
+    """The SDK would wait minutes for a computer that is off."""
+    try:
+        socket.create_connection(address, SILENT_S).close()
+    except OSError:
+        return False
+    return True

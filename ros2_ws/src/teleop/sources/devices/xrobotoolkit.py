@@ -67,12 +67,10 @@ class Reader:
             try:
                 state = msgspec.json.decode(msgspec.json.decode(text)["value"])
                 clock = clocks.get(headset) or clocks.setdefault(headset, DeviceClock("The headset"))
-                if (capture_s := clock.capture_s(state["timeStampNs"] / 1e9, heard_s)) is None:
-                    continue
-                frame = _frame(headset, state, capture_s)
+                capture_s = clock.capture_s(state["timeStampNs"] / 1e9, heard_s)
+                yield [] if capture_s is None else [_frame(headset, state, capture_s)]
             except (LookupError, TypeError, ValueError, AttributeError, RecursionError, msgspec.DecodeError):
-                continue  # the service relays other messages too
-            yield [frame]
+                yield "The headset's messages cannot be read as tracking data."
 
 
 def _frame(headset: str, state: dict[str, Any], capture_s: float) -> Frame:
