@@ -111,17 +111,17 @@ def _box_script(places):
         return time_s, head, yaw, pitch, *wrists, (0.08, 0.08), thing, thing_yaw
 
     goal = platform + ahead(platform_yaw, -0.06, 0, 0.42)
-    lifted, back, near = box + (0, 0, 0.14), box + ahead(yaw, -0.45, 0, 0.14), np.r_[goal[:2], box[2] + 0.12]
+    lifted, back, near = box + ahead(0, 0, 0, 0.14), box + ahead(yaw, -0.45, 0, 0.14), np.r_[goal[:2], box[2] + 0.12]
     return [
         row(0.0, np.array([0.36, 0, 0.9]), 0, 1.55, 0.55, 0.12, box, yaw),
         row(0.5, np.array([0.36, 0, 0.9]), 0, 1.55, 0.55, 0.12, box, yaw),
-        row(3.0, box + (0, 0, 0.06), yaw, 1.5, 0.8, 0.1, box, yaw),
+        row(3.0, box + ahead(0, 0, 0, 0.06), yaw, 1.5, 0.8, 0.1, box, yaw),
         row(3.8, box, yaw, 1.45, 0.85, 0, box, yaw),
         row(4.6, lifted, yaw, 1.53, 0.75, 0, lifted, yaw),
         row(6.0, back, yaw, 1.55, 0.7, 0, back, yaw),
         row(9.5, near, platform_yaw, 1.53, 0.8, 0, near, platform_yaw),
         row(11.2, goal, platform_yaw, 1.1, 0.9, 0, goal, platform_yaw),
-        row(12.0, goal + (0, 0, 0.1), platform_yaw, 1.18, 0.9, 0.1, goal, platform_yaw),
+        row(12.0, goal + ahead(0, 0, 0, 0.1), platform_yaw, 1.18, 0.9, 0.1, goal, platform_yaw),
     ]
 
 

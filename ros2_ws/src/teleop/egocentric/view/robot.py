@@ -18,6 +18,7 @@ from teleop.robot.observation import IMAGE_SIZE
 from teleop.robot.pictures import Renderer
 
 _SUPERSAMPLING = 2
+_WHITE = 230
 _LIFT_M, _ROBOT_WITHIN_M = 30.0, 3.0  # drawn that high, the robot has only sky behind it
 # The scene hides the robot only where it is nearer by more than the error of its depth.
 _MEASURED_MARGIN_M, _ESTIMATED_MARGIN_M = 0.01, 0.025
@@ -40,11 +41,12 @@ def robot_views(
     cv2.setNumThreads(0)  # the cores go to episodes
     margin_m = _ESTIMATED_MARGIN_M if episode.depths_m is None else _MEASURED_MARGIN_M
     views = scenes(episode, motion.times_s, head_cameras(motion, size), depth_model)
+    light = _light(next(iter(episode.frames)))
     with closing(Renderer(size[0] * _SUPERSAMPLING, size[1] * _SUPERSAMPLING, dex3=True)) as renderer:
         for scene, qpos, hands_rad in zip(views, motion.qpos, motion.hands_rad, strict=True):
             renderer.place_fingers(hands_rad)
             robot = renderer.render(np.r_[qpos[:2], qpos[2] + _LIFT_M, qpos[3:]], "head")
-            yield _composited(scene, robot, renderer.depth_m() - margin_m)
+            yield _composited(scene, cv2.transform(robot, light), renderer.depth_m() - margin_m)
 
 
 def head_cameras(motion: RobotMotion, size: tuple[int, int] = IMAGE_SIZE) -> list[Camera]:
@@ -59,6 +61,11 @@ def head_cameras(motion: RobotMotion, size: tuple[int, int] = IMAGE_SIZE) -> lis
     focal_px = size[1] / 2 / math.tan(math.radians(model.camera("head").fovy[0]) / 2)
     intrinsics = np.array([[focal_px, 0, (size[0] - 1) / 2], [0, focal_px, (size[1] - 1) / 2], [0, 0, 1]])
     return [Camera(pose, intrinsics, size) for pose in np.linalg.inv(motion.to_robot) @ poses]
+
+
+def _light(rgb: Array) -> Array:
+    """Lights the robot as the room is lit. The brightest colours may be paint, so it goes halfway."""
+    return np.diag(np.sqrt(np.percentile(rgb[::4, ::4], 99.9, axis=(0, 1)) / _WHITE).clip(0.5, 1))
 
 
 def _composited(scene: View, robot: Array, robot_m: Array) -> Array:
