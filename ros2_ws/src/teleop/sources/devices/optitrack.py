@@ -30,6 +30,8 @@ _LARGEST_PACKET, _MOST_PACKETS = 65535, 1024
 
 
 class Reader:
+    _asked_s: float
+
     def __init__(self, address: tuple[str, int], bone_map: Mapping[str, str], subject: str = "") -> None:
         self._address, self._people, self._subject = address, People(bone_map), subject
         self._server = f"Motive at {address[0]}:{address[1]}"
@@ -91,8 +93,7 @@ class Reader:
         raise ConnectionError(f"{self._server} sends no new frames. Check that it is live, and this host's firewall.")
 
     def _forget_names(self) -> None:
-        self._descriptions = b""
-        self._asked_s: float = -math.inf
+        self._descriptions, self._asked_s = b"", -math.inf
         self._skeletons: dict[int, tuple[str, Array]] = {}  # a person's name, and the ids of their bones
         self._streamed: list[int] | None = None
 
