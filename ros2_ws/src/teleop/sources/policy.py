@@ -45,6 +45,7 @@ class PolicySource:
         self._player, self._said = ActionPlayer(), set[str]()
         self._question: _Question | None = None
         self._now_s = self._lead_frames = self._next_question_s = self._next_request_s = 0.0
+        self._followed = False
         self._longest = 0  # chunk so far
         self._observed_s = -math.inf  # for the last answer that was taken
         self._done_s: float | None = None  # counts up once the policy has said that it is done
@@ -63,6 +64,9 @@ class PolicySource:
         status, dt_s, self._now_s = self._stack.status, robot_s - self._now_s, robot_s
         playing = status.mode in ("engaged", "stalled")
         self._refused = self._refused and status.following
+        if status.following and not self._followed:
+            self._said.clear()  # what ends this attempt is said, even if it was said before
+        self._followed = status.following
         if status.mode == "standing" and self._player.frame:  # the simulation was reset, or the robot armed again
             self._question = self._done_s = None
             self._player.count_anew()
