@@ -38,7 +38,7 @@ def export(tmp_path, capsys):
     return run
 
 
-@pytest.mark.parametrize("jobs", ["1", "2"])
+@pytest.mark.parametrize("jobs", ["1", pytest.param("2", marks=pytest.mark.slow)])
 def test_frames_hold_the_newest_picture_and_state_and_the_coming_action(tmp_path, export, monkeypatch, jobs):
     monkeypatch.setattr(frames, "_BATCH_FRAMES", 31)
     monkeypatch.setattr(files, "_FULL_FRAMES", 130)

@@ -49,7 +49,11 @@ def recorded(rig, *motion):
 
 @pytest.mark.parametrize(
     ("rig", "chunk", "delay_s"),
-    [("three", 25, 0.3), pytest.param("three", 1, 0.0, marks=pytest.mark.slow), ("full", 50, 0.1)],
+    [
+        ("three", 25, 0.3),
+        pytest.param("three", 1, 0.0, marks=pytest.mark.slow),
+        pytest.param("full", 50, 0.1, marks=pytest.mark.slow),
+    ],
 )
 def test_the_robot_repeats_a_run(rig, chunk, delay_s):
     motion = (
@@ -125,7 +129,7 @@ def test_frames_count_anew_after_a_reset():
     assert frames[0] > 0 and frames[-1] == 0
 
 
-@pytest.mark.parametrize("fault", ["silent", "gone", "blind"])
+@pytest.mark.parametrize("fault", [pytest.param("silent", marks=pytest.mark.slow), "gone", "blind"])
 def test_a_walk_ends_with_the_policy(fault):
     def gone(_):
         raise ConnectionError("refused")
