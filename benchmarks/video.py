@@ -24,7 +24,8 @@ from teleop.sources.video.frames import read_frames
 from teleop.sources.video.live import RATE_HZ
 from teleop.sources.video.pilot import Pilot
 
-sys.path[0] = str(Path(__file__).parents[1] / "tests")
+sys.path.remove(str(Path(__file__).resolve().parent))  # or this file would be `video`
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from video.figure import BLUE, Studio, save
 from video.measures import Measures
 

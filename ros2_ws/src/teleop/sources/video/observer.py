@@ -37,7 +37,7 @@ class Observer:
         self._last: Sighting | None = None
         self._time_s = self._seen_s = self._legs_agreed_s = self._toppling_s = -math.inf
         self._facing_rad = self._heading_rad = 0.0  # as MediaPipe last had it, and as believed
-        self._places = deque[tuple[float, Array]]()
+        self._places, self._trust = deque[tuple[float, Array]](), 1.0
         self._visibility, self._shown = np.zeros(COUNT), np.zeros(COUNT, bool)
         self._lost_s = dict.fromkeys(("trunk", "legs", "left", "right"), -math.inf)
 
@@ -83,6 +83,7 @@ class Observer:
         return mended
 
     def _see(self, found: Sighting, since_s: float, dt_s: float) -> None:
+        self._trust = found.trust
         self._visibility += share(since_s, _VISIBILITY_S) * (found.visibility * found.inside - self._visibility)
         shown = self._shown = found.evident & (self._visibility > np.where(self._shown, _HIDDEN, _SHOWN))
         legs = bool(found.inside[HIPS + ANKLES].all() and shown[ANKLES].any())
@@ -151,5 +152,6 @@ class Observer:
         self.posture.ankles_m += share(dt_s, _RETURN_S) * (_AT_EASE.ankles_m - self.posture.ankles_m)
 
     def _gain(self, part: str, dt_s: float) -> float:
-        """1, except for a part that has just come back into view."""
-        return share(dt_s, 1e-9 + _RETURN_S * ramp(self._time_s - self._lost_s[part], _RETURN_LASTS_S, 0))
+        """1, except for a part that has just come back into view, or may be somebody else's."""
+        doubt = max(ramp(self._time_s - self._lost_s[part], _RETURN_LASTS_S, 0), 1 - self._trust)
+        return share(dt_s, 1e-9 + _RETURN_S * doubt)
