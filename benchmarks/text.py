@@ -1,4 +1,4 @@
-"""How the built-in composer does on tests/text/prompts.txt, and how long a prompt takes: `python benchmarks/text.py`."""
+"""The built-in composer's score on tests/text/prompts.txt, and how long a prompt takes: `python benchmarks/text.py`."""
 
 import os
 import sys

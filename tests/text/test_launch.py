@@ -1,6 +1,8 @@
 """text.launch.py, through `ros2 launch`, real DDS, physics and a browser."""
 
 import json
+import queue
+import re
 import shutil
 
 import pytest
@@ -9,6 +11,9 @@ from std_msgs.msg import String
 
 from launching import Launch, free_port
 from teleop.control.modes import Request
+from teleop.control.prompts import Outcome
+from teleop.web.console_prompts import PromptBox
+from teleop.web.console_server import start_server, stop_server
 from text_rig import install_kimodo
 from unitree_rig import Rehearsal
 
@@ -38,29 +43,45 @@ def test_a_generator_drives_the_robot_and_is_lost_and_regained(tmp_path):
     assert not json.loads(report.read_text())["fell"]
 
 
-def test_the_consoles_box_sends_whole_prompts_and_shows_them_as_text():
+@pytest.fixture
+def page():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("no chromium on PATH")
-    markup = "<img src=x onerror=alert(1)> **bold** {1 + 1}"
-    with Launch("text", generator="built-in", console="on", console_port=free_port()) as run, sync_playwright() as tool:
-        browser = tool.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
-        page = browser.new_page(viewport={"width": 840, "height": 700})
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--enable-unsafe-swiftshader"])
+        page = browser.new_page(viewport={"width": 840, "height": 560})
         page.set_default_timeout(PATIENCE_MS)
+        yield page
+
+
+def test_the_box_sends_whole_prompts_once_and_shows_them_as_text(page):
+    markup, sent, server = "<img src=x onerror=alert(1)> **bold** {1 + 1}", queue.Queue(), start_server(free_port())
+    try:
+        PromptBox(server.gui, 0, sent.put).show([Outcome(1, markup, "refused", f"Cannot do {markup}")])
+        page.goto(f"http://127.0.0.1:{server.get_port()}/?fixedDpr=0.05")
+        expect(page.get_by_text(markup)).to_have_count(2, timeout=PATIENCE_MS)
+        box = page.get_by_role("textbox")
+        for keys in ("walk 15 m\n", "walk 15 m\n\n", "- #1\n"):  # faster than viser passes letters on
+            box.press_sequentially(keys)
+            assert sent.get(timeout=PATIENCE_MS / 1000) == keys.strip()
+            expect(box).to_have_value(re.compile(r"^\s*$"), timeout=PATIENCE_MS)
+        assert sent.empty()
+    finally:
+        stop_server(server)
+
+
+@pytest.mark.slow
+def test_a_prompt_typed_in_the_console_moves_the_robot(page):
+    with Launch("text", generator="built-in", console="on", console_port=free_port()) as run:
         address = run.says(r"Console: (\S+)")[1]
         run.says("Ready to engage")
         page.goto(f"{address}/?fixedDpr=0.05")
-        box = page.get_by_label("Prompt")
-        box.fill(markup)
-        box.press("Enter")
-        expect(page.get_by_text(markup, exact=True).and_(page.locator("span"))).to_be_visible(timeout=PATIENCE_MS)
-        expect(box).to_have_value("", timeout=PATIENCE_MS)
-        box.press_sequentially("walk 15 m\n")  # faster than viser passes letters on
-        expect(page.get_by_text("walk forward 15 m")).to_be_visible(timeout=PATIENCE_MS)
-        expect(box).to_have_value("", timeout=PATIENCE_MS)
+        box = page.get_by_role("textbox")
+        box.press_sequentially("walk 60 m\n")
+        expect(page.get_by_text("walk forward 60 m")).to_be_visible(timeout=PATIENCE_MS)
+        run.until(lambda: run.watcher.state and run.watcher.state.pelvis_m[0] > 0.5)
         box.press_sequentially("stop\n")
-        run.says("Prompt 2 dropped")
-        browser.close()
-    assert "Prompt 3" not in run.output
+        run.says("Prompt 1 dropped")
 
 
 @pytest.mark.slow

@@ -9,7 +9,10 @@ from teleop.errors import TeleopError
 from teleop.human.procedural import Curve, March, Turn, Walk
 from teleop.sources.text.clause import METRES, NUMBER, RADIANS, Clause, MisfitError, Step
 
-WALK = "walk|go|move|come|stroll|stride|advance|proceed|head(?= forward)|retreat|back (?:up|off|away)|sidestep|strafe|shuffle|step|pace"
+WALK = (
+    "walk|go|move|come|stroll|stride|advance|proceed|head(?= forward)|retreat|back (?:up|off|away)|"
+    "sidestep|strafe|shuffle|step|pace"
+)
 _STEP_M = {"forward": 0.35, "backward": 0.25, "left": 0.2, "right": 0.2}
 _TOP_M_S = {"forward": 0.9, "backward": 0.6, "left": 0.23, "right": 0.23}  # that the gait gives
 _USUAL_M_S = {"forward": 0.6, "backward": 0.4, "left": 0.17, "right": 0.17}

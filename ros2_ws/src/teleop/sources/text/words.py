@@ -10,10 +10,10 @@ _DIGIT, _TEN = "|".join(_UNITS[1:]), "|".join(_TENS)
 _BELOW_100 = rf"(?:{_TEN})(?: (?:{_DIGIT}))?|{'|'.join(_TEENS + _UNITS)}"
 _SPELT = re.compile(rf"\b(?:(?:(?:a|{_DIGIT}) )?hundred(?: (?:and )?(?:{_BELOW_100}))?|{_BELOW_100})\b")
 _VERBS = """
-advance applaud balance bend bow clap come crouch do drop duck extend face go greet hold kick lean lift look lower
-make march move pace pause perform pivot point proceed punch put raise reach relax rest retreat rise rotate salute shake shuffle
-sidestep spin spread squat stand stay step stop straighten strafe stretch stride stroll sway take throw turn twirl twist
-wait walk wave
+advance applaud balance bend bow clap come crouch do drop duck extend face go greet hold kick lean lift look lower make
+march move pace pause perform pivot point proceed punch put raise reach relax rest retreat rise rotate salute shake
+shuffle sidestep spin spread squat stand stay step stop straighten strafe stretch stride stroll sway take throw turn
+twirl twist wait walk wave
 """
 _BASE = {
     form: verb
