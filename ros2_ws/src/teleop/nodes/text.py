@@ -33,7 +33,11 @@ class TextSourceNode(SourceNode):
             queue.submit_and_wait(prompt)
         ends = bool(prompt) and not self.setting("duration")
         source = TextSource(queue, simulated=self.setting("robot") == "sim", ends=ends)
-        self.create_subscription(String, PROMPT, lambda message: source.prompt(message.data, self), _BACKLOG)
+
+        def receive(message: String) -> None:
+            source.prompt(message.data, self)
+
+        self.create_subscription(String, PROMPT, receive, _BACKLOG)
         return source
 
     def _tell(self, change: Outcome, recent: list[Outcome]) -> None:

@@ -36,7 +36,8 @@ class PromptBox:
             text = self._typed + "\n"
         self._typed = text
         if text.endswith("\n"):
-            self._box.value, self._typed, self._sent = "", "", whole
+            self._box.value = ""
+            self._typed, self._sent = "", whole
             if text.strip():
                 self._send(text.strip())
 

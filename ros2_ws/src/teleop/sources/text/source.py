@@ -25,7 +25,7 @@ class TextSource:
         self._queue, self._simulated, self._ends = queue, simulated, ends
         self._place, self._mode, self._idle_s = np.zeros(3), "starting", 0.0
         self._job: Job | None = None
-        self._rest()
+        self._clip, self._playhead = staging.at_ease(), Playhead(staging.at_ease())
         queue.close("" if simulated else _NOT_ENGAGED)
 
     def prompt(self, text: str, stack: Stack) -> None:

@@ -6,7 +6,7 @@ from itertools import takewhile
 import numpy as np
 
 from teleop.errors import TeleopError
-from teleop.human.procedural import Curve, March, Turn, Walk
+from teleop.human.procedural import Action, Curve, March, Turn, Walk
 from teleop.sources.text.clause import METRES, NUMBER, RADIANS, Clause, MisfitError, Step
 
 WALK = (
@@ -123,7 +123,10 @@ def lap(clause: Clause) -> Step:
     sign = 1 if side == "left" else -1
     clause.take("a?round")
     if clause.take("(?:in )?(?:a )?(?:_ )?square"):
-        sides = [Walk(size_m or 1.0, speed_m_s=_speed_m_s(clause)), Turn(sign * math.pi / 2, clause.slowness)]
+        sides: list[Action] = [
+            Walk(size_m or 1.0, speed_m_s=_speed_m_s(clause)),
+            Turn(sign * math.pi / 2, clause.slowness),
+        ]
         return Step(f"walk a square of {size_m or 1:.3g} m to the {side}", 4 * sides)
     share = 0.5 if clause.take("(?:in )?(?:0.5 circle|(?:a )?semicircle)") else 1.0
     if share == 1:
