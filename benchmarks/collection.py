@@ -2,28 +2,42 @@
 
 python benchmarks/collection.py loop [--rounds 3] [--seconds 20] [--robot sim]
 python benchmarks/collection.py memory DIR [--minutes 30]
+python benchmarks/collection.py recorder DIR EPISODE [--minutes 30]
 
 Two stand-in ROS drivers publish 30 pictures a second each: one raw, which the relay compresses, and one JPEG.
+`recorder` is `memory` for a busy computer: the episodes node alone, fed a short EPISODE over and over.
 """
 
 import argparse
 import contextlib
+import itertools
 import json
+import os
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
-from std_msgs.msg import Float64MultiArray
+import psutil
+from sensor_msgs.msg import CompressedImage
+from std_msgs.msg import Float64MultiArray, String
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from episodes.collecting import CAMERAS, Drivers, Remote
-from launching import Launch
+from launching import Launch, Watcher, claim_test_domain
 from teleop.control import topics
+from teleop.control.episodes import EPISODE_REQUEST
+from teleop.control.modes import Mode
+from teleop.human.sample import Sample
 from teleop.nodes.base import Polled, newest
+from teleop.paths import default_model
+from teleop.realtime import ticks
+from teleop.recording.description import CONTROL_TOPICS
 from teleop.recording.episode_folder import list_episodes
+from teleop.recording.episode_reader import Episode
+from teleop.recording.pictures import picture_message
 
 
 @contextlib.contextmanager
@@ -110,6 +124,47 @@ def memory(arguments):
     return {"each_minute_robot_s_node_mb_launch_mb": rows, "keep_s": keep_s, "message": message}
 
 
+def feed(node, episode):
+    """Publishes the episode without end, with a picture every third tick, and yields the count of ticks."""
+    outlets = [node.create_publisher(Float64MultiArray, topic.name, newest()) for topic in CONTROL_TOPICS]
+    cameras = [
+        (node.create_publisher(CompressedImage, topics.camera(name), 1), itertools.cycle(pictures))
+        for name, pictures in episode.pictures.items()
+    ]
+    for count, (now_s, tick) in enumerate(zip(ticks(0.02), itertools.cycle(episode.ticks()))):
+        _, state, descriptor, command, _ = tick
+        state.time_s, state.tick, command.tick, command.mode = 0.02 * count, count, count, Mode.ENGAGED
+        descriptor.capture_s = command.capture_s = now_s
+        for outlet, topic, record in zip(outlets, CONTROL_TOPICS, (Sample(), descriptor, state, command), strict=True):
+            outlet.publish(topic.pack(topics.Envelope(1, 1, time.monotonic()), record))
+        for outlet, pictures in cameras if count % 3 == 0 else ():
+            outlet.publish(picture_message(next(pictures), time.monotonic()))
+        yield count
+
+
+def recorder(arguments):
+    episode, (domain, claim), rows = Episode(arguments.episode), claim_test_domain(), []
+    settings = {"run_key": 1.0, "episodes": arguments.folder, "model": default_model(), "task": "Loop.", "robot": "sim"}
+    settings |= {"cameras": repr(" ".join(episode.pictures)), "scene": "''", "operator": "''", "hands": "none"}
+    command = [sys.executable, "-m", "teleop.nodes.run", "teleop.nodes.episodes:EpisodesNode", "--ros-args"]
+    command += [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
+    process = psutil.Popen(command, env=os.environ | {"ROS_DOMAIN_ID": str(domain)}, stdout=sys.stderr)
+    with claim, contextlib.closing(Watcher(domain)) as watcher:
+        requests = watcher.node.create_publisher(String, EPISODE_REQUEST, 10)
+        while not requests.get_subscription_count():
+            time.sleep(0.5)
+        for count in itertools.islice(feed(watcher.node, episode), 3000 * arguments.minutes + 201):
+            if count == 150:
+                requests.publish(String(data="start"))
+            if count % 3000 == 200:
+                rows.append((round(process.memory_info().rss / 1e6, 1), round(sum(process.cpu_times()[:2]), 1)))
+        requests.publish(String(data="keep"))
+        time.sleep(5)
+    process.terminate()
+    process.wait()
+    return {"each_minute_node_mb_cpu_s": rows}
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     verbs = parser.add_subparsers(required=True)
@@ -123,5 +178,10 @@ if __name__ == "__main__":
     verb.add_argument("--minutes", type=int, default=30, help="of the robot's clock")
     verb.add_argument("--most-minutes", type=int, default=600, help="of the wall's, for a slow simulation")
     verb.set_defaults(run=memory)
+    verb = verbs.add_parser("recorder")
+    verb.add_argument("folder", type=Path)
+    verb.add_argument("episode", type=Path)
+    verb.add_argument("--minutes", type=int, default=30)
+    verb.set_defaults(run=recorder)
     chosen = parser.parse_args()
     print(json.dumps(chosen.run(chosen)))

@@ -25,7 +25,7 @@ _LISTENER = ("env", "--ignore-signal=INT,HUP", sys.executable, "-m", "teleop.nod
 class RelayNode(StackNode):
     """A camera may come late or drop out; its pictures' age shows that, so the run goes on."""
 
-    niceness = 10
+    niceness = 5  # the operator steers by these pictures
 
     def __init__(self) -> None:
         super().__init__("relay")

@@ -17,7 +17,7 @@ from teleop.robot.scenes.state import SceneState
 WRITE_EVERY_S = 0.3
 FRESH_S = 1.0  # an older message says nothing of now
 _RESET_S = 0.5  # from the request until the states show it
-_WARM_UP_S = 30.0  # how long after the launch a start waits for a camera's first picture
+_WARM_UP_S = 60.0  # how long after the launch a start waits for a camera's first picture
 RESET, FAULT, ENDED = "the simulation was reset", "a fault or an emergency stop", "the launch ended"
 
 
