@@ -22,6 +22,8 @@ from teleop.recording import writer as bag_writer
 from teleop.recording.episode_folder import Catalogue, list_episodes, move_to_trash, open_folder
 from teleop.recording.episode_info import Gap
 from teleop.recording.episode_reader import KILLED, Episode
+from teleop.recording.episode_ticks import Decoder
+from teleop.recording.segment_reader import NUMBERS_AT
 
 FORK = multiprocessing.get_context("fork")
 
@@ -185,3 +187,10 @@ def test_the_list_shows_text_as_text_and_names_what_it_cannot_read(tmp_path, cap
     assert main(["episodes", str(paths[0]), "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["episodes"][0]["task"] == "Lift\x1b[2J the 箱."
     assert main(["episodes", str(tmp_path / "none")]) == 1
+
+
+def test_a_stored_record_is_read_by_the_names_of_its_fields():
+    layouts = {topics.STATE.name: {"sent_s": (), "retired": (2,), "tick": (), "grip": (2,)}}
+    stored = bytes(NUMBERS_AT) + np.array([9.0, 1, 2, 3, 4, 5]).tobytes()
+    sent_s, state = Decoder(topics.STATE, layouts)(memoryview(stored))
+    assert (sent_s, state.tick, state.grip.tolist(), np.count_nonzero(state.data)) == (9, 3, [4, 5], 3)

@@ -21,7 +21,7 @@ from teleop.control import topics
 from teleop.errors import TeleopError
 from teleop.evaluation.latency import measure_latency
 from teleop.record import Record, Scalar, Vector
-from teleop.recording import writer
+from teleop.recording import description, writer
 from teleop.recording.reader import read_bag
 from teleop.recording.writer import BagWriter
 from teleop.robot.state import RobotState
@@ -121,7 +121,7 @@ class OtherState(Record):
 
 def test_fields_are_read_by_name(tmp_path, monkeypatch):
     older = topics.Topic(topics.STATE.name, OtherState)
-    monkeypatch.setattr(writer, "CONTROL_TOPICS", [older])
+    monkeypatch.setattr(description, "CONTROL_TOPICS", [older])
     write_bag(tmp_path, [heard(older, 7.0, OtherState(joint_rad=0.5, since_removed=9, tick=3))])
     columns = read_bag(tmp_path, {topics.STATE: RobotState.fields, topics.COMMAND: ["tick"]}).columns
     state = RobotState(**{name: columns[topics.STATE][name][0] for name in RobotState.fields})
@@ -133,7 +133,7 @@ def test_fields_are_read_by_name(tmp_path, monkeypatch):
 def test_a_bag_of_version_1_opens():
     """The file is as that version wrote it: never write it again."""
     path = Path(__file__).with_name("version_1.mcap")
-    bag = read_bag(path, {topic: topic.record.fields for topic in writer.CONTROL_TOPICS})
+    bag = read_bag(path, {topic: topic.record.fields for topic in description.CONTROL_TOPICS})
     assert bag.columns[topics.OPERATOR]["seen"].all()
     assert measure_latency(path).summary()["sample_age_ms"]["max"] == pytest.approx(10.389)
 
