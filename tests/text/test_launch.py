@@ -76,6 +76,8 @@ def test_a_prompt_typed_in_the_console_moves_the_robot(page):
         address = run.says(r"Console: (\S+)")[1]
         run.says("Ready to engage")
         page.goto(f"{address}/?fixedDpr=0.05")
+        # The panel is rebuilt as it docks, which takes the cursor out of the box.
+        expect(page.get_by_text("Real-time factor")).to_be_visible(timeout=PATIENCE_MS)
         box = page.get_by_role("textbox")
         box.press_sequentially("walk 60 m\n")
         expect(page.get_by_text("walk forward 60 m")).to_be_visible(timeout=PATIENCE_MS)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from std_msgs.msg import String
 
-from teleop.control.prompts import PROMPT, PROMPT_STATUS, Outcome
+from teleop.control.prompts import PROMPT, PROMPT_STATUS, Outcome, one_line
 from teleop.nodes.base import LATCHED, StackNode
 from teleop.nodes.source import SourceNode
 from teleop.sources.protocol import Source
@@ -47,8 +47,14 @@ class TextSourceNode(SourceNode):
 
 
 def link_prompts(node: StackNode, console: "Console") -> None:
-    publish = node.create_publisher(String, PROMPT, _BACKLOG).publish
-    box = console.add_prompt_box(lambda prompt: publish(String(data=prompt)))
+    def send(prompt: str) -> None:
+        if publisher.get_subscription_count():
+            publisher.publish(String(data=prompt))
+        else:
+            box.show([Outcome(0, one_line(prompt), "refused", "The generator is still starting. Send it again.")])
+
+    publisher = node.create_publisher(String, PROMPT, _BACKLOG)
+    box = console.add_prompt_box(send)
 
     def receive(message: String) -> None:
         with suppress(msgspec.DecodeError):

@@ -36,7 +36,7 @@ class PromptBox:
             text = self._typed + "\n"
         self._typed = text
         if text.endswith("\n"):
-            self._box.value = ""
+            self._box.value = ""  # type: ignore[misc]
             self._typed, self._sent = "", whole
             if text.strip():
                 self._send(text.strip())
