@@ -13,10 +13,13 @@ from teleop.robot import g1
 from teleop.robot.hands import SIDES
 
 ARMS = slice(-14, None)
-FASTEST_RAD_S, FURTHEST_RAD, CLEARANCE_M = 6.0, 0.7, 0.005
+FASTEST_RAD_S, FURTHEST_RAD, CLEARANCE_M = 6.0, 0.7, 0.003
 LIMIT_MARGIN_RAD = 0.05
-_ORIENTATION_COST, _POSTURE_COST, _DAMPING = 0.1, 0.03, 0.004  # against 1 for a metre
+_ORIENTATION_COST, _POSTURE_COST, _DAMPING = 0.1, 0.015, 0.004  # against 1 for a metre
 _STEPS, _FIRST_TICKS, _SMOOTHING_S = 2, 10, 0.06
+_STEP_S = 1 / (RATE_HZ * _STEPS)
+# In a step, parts close this share of their gap at most, and those that are too close move this far apart.
+_APPROACH, _PUSH_M, _NOTICED_M = 0.5, 0.001, 0.08
 _ARM_PARTS, _OTHER_PARTS = ("upper_arm", "forearm", "hand"), ("hip", "thigh", "shin")
 
 
@@ -41,16 +44,18 @@ class _Solver:
         self._wrists = [mink.FrameTask(link, "body", 1.0, _ORIENTATION_COST) for link in poses.END_LINKS[poses.WRISTS]]
         left, right = ([f"{side}_{part}" for part in _ARM_PARTS] for side in SIDES)
         rest = ["pelvis", "torso", "head", *(f"{side}_{part}" for side in SIDES for part in _OTHER_PARTS)]
+        pairs = [(left, right), (left + right, rest)]
         self._range = mink.ConfigurationLimit(model)
         self._limits = [
             self._range,
             mink.VelocityLimit(model, dict.fromkeys(g1.JOINT_NAMES[ARMS], FASTEST_RAD_S)),
-            mink.CollisionAvoidanceLimit(model, [(left, right), (left + right, rest)], 0.85, CLEARANCE_M, 0.06),
+            # mink divides this limit's gain by the step, yet applies it to a displacement.
+            mink.CollisionAvoidanceLimit(model, pairs, _APPROACH * _STEP_S, CLEARANCE_M, _NOTICED_M, -_PUSH_M),
         ]
 
     def follow(self, arms_rad: Array, qpos: Array, wrists: Array) -> Array:
         """One tick on from `arms_rad`, with the body in `qpos`."""
-        mink, configuration, dt_s = self._mink, self._configuration, 1 / (RATE_HZ * _STEPS)
+        mink, configuration = self._mink, self._configuration
         self._posture.set_target(qpos)
         for task, goal in zip(self._wrists, wrists, strict=True):
             task.set_target(mink.SE3(np.r_[goal[3:], goal[:3]]))
@@ -60,16 +65,16 @@ class _Solver:
         self._range.upper[ARMS] = np.maximum(np.minimum(self.high_rad, qpos[ARMS] + FURTHEST_RAD), arms_rad)
         for _ in range(_STEPS):
             configuration.update(np.r_[qpos[: ARMS.start], arms_rad])
-            problem = mink.build_ik(configuration, [*self._wrists, self._posture], dt_s, _DAMPING, self._limits)
+            problem = mink.build_ik(configuration, [*self._wrists, self._posture], _STEP_S, _DAMPING, self._limits)
             arms_rad = arms_rad + _arm_step_rad(problem)
         return arms_rad
 
 
 def _arm_step_rad(problem: Any) -> Array:
-    """With the other joints' columns left out, they are exactly still."""
-    rows = np.isfinite(problem.h) & problem.G[:, ARMS].any(1)
-    solve_qp = import_extra("qpsolvers", "ego").solve_qp
-    step_rad = solve_qp(
-        problem.P[ARMS, ARMS].copy(), problem.q[ARMS], problem.G[rows, ARMS], problem.h[rows], solver="daqp"
-    )
-    return np.zeros_like(problem.q[ARMS]) if step_rad is None else step_rad
+    """With the other joints' columns left out, they are exactly still. An arm that cannot get clear goes no deeper."""
+    rows, solve_qp = np.isfinite(problem.h) & problem.G[:, ARMS].any(1), import_extra("qpsolvers", "ego").solve_qp
+    cost = problem.P[ARMS, ARMS].copy(), problem.q[ARMS]
+    for bounds in (problem.h[rows], np.maximum(problem.h[rows], 0)):
+        if (step_rad := solve_qp(*cost, problem.G[rows, ARMS], bounds, solver="daqp")) is not None:
+            return step_rad
+    return np.zeros_like(problem.q[ARMS])

@@ -1,4 +1,4 @@
-"""Where measured depth shows fingertips on a surface. Estimated depth is too coarse to tell a touch from a near miss."""
+"""Where measured depth shows fingertips on a surface. Estimated depth cannot tell a touch from a near miss."""
 
 from dataclasses import dataclass
 
@@ -6,16 +6,18 @@ import numpy as np
 from scipy.ndimage import binary_closing, binary_opening
 
 from teleop.control.model_file import RATE_HZ
-from teleop.egocentric.episode import HAND_BONES, TIPS, WRIST, Episode
+from teleop.egocentric.episode import HAND_BONES, TIPS, WRIST, Episode, resized_intrinsics
 from teleop.record import Array
 from teleop.retarget.arrays import dot, norm, window
 
 DIGITS = (TIPS[0], TIPS[2], TIPS[1])  # thumb, middle, index: the Dex3's order
 SAMPLES = 4  # of the surface, for each of them
-SHORTEST_S = 0.15
-_TOUCH_M, _PATCH_M = 0.02, 0.035  # from the middle of a fingertip
-_FINGER_M, _PALM_M = 0.013, 0.024  # points this near to a bone are the person's own
-_DEPTH_SLACK_M, _ROUGHEST_M, _FEWEST_POINTS, _PATCH_PIXELS = 0.02, 0.005, 8, 24
+SHORTEST_S, LONGEST_GAP_S = 0.15, 0.3
+_TOUCH_M, _PATCH_M = 0.018, 0.04  # from the middle of a fingertip
+# Points this near to a bone are the person's own: its radius, and a centimetre for the key points' error.
+_FINGER_M, _PALM_M = 0.019, 0.028
+_ROUGHEST_M, _NARROWEST_M, _FEWEST_POINTS, _PATCH_PIXELS = 0.005, 0.005, 12, 20
+_GRASPED_M = (0.012, 0.1)  # how far a held thing's near side is before a finger behind it
 _STARTS, _ENDS = np.array(HAND_BONES).T
 _RADII_M = np.where(_STARTS == WRIST, _PALM_M, _FINGER_M)
 
@@ -24,67 +26,78 @@ _RADII_M = np.where(_STARTS == WRIST, _PALM_M, _FINGER_M)
 class Contacts:
     """A row a tick, for the left and right hand."""
 
-    reliable: Array  # two or three fingertips touch, and have for long enough
-    pinched: Array  # the thumb is one of them, and the surface lies between it and the fingers
+    reliable: Array  # a fingertip touches, and another touches or is just behind something, for long enough
+    pinched: Array  # the thumb touches, and the thing lies between it and a finger
     surface_m: Array  # (DIGITS × SAMPLES) × 3, in the episode's world; NaN for a fingertip that touches nothing
 
 
 def find_contacts(episode: Episode, ticks: int) -> Contacts:
     surface_m = np.full((len(episode.times_s), 2, len(DIGITS), SAMPLES, 3), np.nan)
+    behind = np.zeros(surface_m.shape[:3], bool)
     for frame, depth_m in enumerate(episode.depths_m or ()):
+        look = _Look(episode, frame, depth_m)
         for side, digit in np.ndindex(2, len(DIGITS)):
-            surface_m[frame, side, digit] = _touched(
-                episode, frame, depth_m, episode.hands_m[frame, side, DIGITS[digit]]
-            )
+            surface_m[frame, side, digit], behind[frame, side, digit] = look.at(look.hands_m[side, DIGITS[digit]])
     frames = episode.frames_at(np.arange(ticks) / RATE_HZ)
-    surface_m, tips_m = surface_m[frames], episode.hands_m[frames][:, :, DIGITS]
-    toward = surface_m.mean(3) - tips_m
-    opposed = (dot(toward[:, :, :1], toward[:, :, 1:])[..., 0] < 0).any(-1)
-    reliable = _lasting(np.isfinite(toward[..., 0]).sum(-1) >= 2)
-    return Contacts(reliable, reliable & _lasting(opposed), surface_m.reshape(ticks, 2, -1, 3))
+    surface_m, behind = surface_m[frames], behind[frames]
+    toward = surface_m.mean(3) - episode.hands_m[frames][:, :, DIGITS]
+    touching = np.isfinite(toward[..., 0])
+    opposed = (dot(toward[:, :, :1], toward[:, :, 1:])[..., 0] < 0) | behind[..., 1:]
+    reliable = _lasting(touching.any(-1) & ((touching | behind).sum(-1) >= 2))
+    pinched = reliable & _lasting(touching[..., 0] & ~behind[..., 0] & opposed.any(-1))
+    return Contacts(reliable, pinched, surface_m.reshape(ticks, 2, -1, 3))
 
 
-def _touched(episode: Episode, frame: int, depth_m: Array, tip_m: Array) -> Array | float:
-    """Points of the surface that a fingertip touches, or NaN."""
-    points_m = _points_around(episode, frame, depth_m, tip_m)
-    points_m = points_m[norm(points_m - tip_m)[:, 0] < _PATCH_M]
-    points_m = points_m[~_on_hands(points_m, episode.hands_m[frame])]
-    distances_m = norm(points_m - tip_m)[:, 0]
-    if len(points_m) < _FEWEST_POINTS or distances_m.min() > _TOUCH_M:
-        return np.nan
-    # Stray points at the edge of a finger lie on no surface.
-    if np.linalg.eigvalsh(np.cov(points_m.T))[0] > _ROUGHEST_M**2:
-        return np.nan
-    return points_m[np.argsort(distances_m)[np.linspace(0, len(points_m) // 2, SAMPLES).astype(int)]]
+class _Look:
+    """One depth map, and the hands in its camera's frame."""
 
+    def __init__(self, episode: Episode, frame: int, depth_m: Array) -> None:
+        self._depth_m, self._pose, self._size = depth_m, episode.camera_poses[frame], np.array(depth_m.shape[::-1])
+        intrinsics = resized_intrinsics(episode.intrinsics, episode.size, depth_m.shape[::-1])
+        self._focal, self._centre = intrinsics.diagonal()[:2], intrinsics[:2, 2]
+        self.hands_m = (episode.hands_m[frame] - self._pose[:3, 3]) @ self._pose[:3, :3]
 
-def _points_around(episode: Episode, frame: int, depth_m: Array, tip_m: Array) -> Array:
-    """None if the tip is out of view, or if the depth map sees through the place where it is said to be."""
-    pose, size, nothing = episode.camera_poses[frame], np.array(depth_m.shape[::-1]), np.empty((0, 3))
-    local_m = (tip_m - pose[:3, 3]) @ pose[:3, :3]
-    if not local_m[2] > _PATCH_M:
-        return nothing
-    scale = size / episode.size
-    focal, centre = episode.intrinsics.diagonal()[:2] * scale, (episode.intrinsics[:2, 2] + 0.5) * scale - 0.5
-    pixel = np.rint(centre + focal * local_m[:2] / local_m[2]).astype(int)
-    if (pixel < 0).any() or (pixel >= size).any() or not depth_m[pixel[1], pixel[0]] < local_m[2] + _DEPTH_SLACK_M:
-        return nothing
-    half = np.ceil(focal * _PATCH_M / local_m[2]).astype(int)
-    (left, top), (right, bottom) = np.maximum(pixel - half, 0), np.minimum(pixel + half + 1, size)
-    stride = max(1, 2 * half[0] // _PATCH_PIXELS)
-    rows, columns = np.mgrid[top:bottom:stride, left:right:stride].reshape(2, -1)
-    rays = np.c_[(np.c_[columns, rows] - centre) / focal, np.ones(len(rows))]
-    return (rays * depth_m[rows, columns, None]) @ pose[:3, :3].T + pose[:3, 3]
+    def at(self, tip_m: Array) -> tuple[Array | float, bool]:
+        """World points of a surface that the tip touches, or NaN; and whether a thing hides it from close by."""
+        if not tip_m[2] > _PATCH_M:
+            return np.nan, False
+        pixel = np.rint(self._centre + self._focal * tip_m[:2] / tip_m[2]).astype(int)
+        if (pixel < 0).any() or (pixel >= self._size).any():
+            return np.nan, False
+        shown_m = self._points_m(pixel[None])
+        behind = _GRASPED_M[0] < tip_m[2] - shown_m[0, 2] < _GRASPED_M[1] and not self._on_hands(shown_m)[0]
+        return self._touched_m(tip_m, pixel) @ self._pose[:3, :3].T + self._pose[:3, 3], behind
 
+    def _touched_m(self, tip_m: Array, pixel: Array) -> Array:
+        """The finger hides the very place, so the plane of what is around it must pass by the tip."""
+        half, nothing = np.ceil(self._focal * _PATCH_M / tip_m[2]).astype(int), np.full(3, np.nan)
+        (left, top), (right, bottom) = np.maximum(pixel - half, 0), np.minimum(pixel + half + 1, self._size)
+        stride = max(1, 2 * half[0] // _PATCH_PIXELS)
+        points_m = self._points_m(np.mgrid[left:right:stride, top:bottom:stride].reshape(2, -1).T)
+        points_m = points_m[norm(points_m - tip_m)[:, 0] < _PATCH_M]
+        points_m = points_m[~self._on_hands(points_m)]
+        if len(points_m) < _FEWEST_POINTS:
+            return nothing
+        variances_m2, axes = np.linalg.eigh(np.cov(points_m.T))
+        is_surface = variances_m2[0] < _ROUGHEST_M**2 and variances_m2[1] > _NARROWEST_M**2
+        if not is_surface or abs((points_m.mean(0) - tip_m) @ axes[:, 0]) > _TOUCH_M:
+            return nothing
+        nearest = np.argsort(norm(points_m - tip_m)[:, 0])
+        return points_m[nearest[np.linspace(0, len(points_m) // 2, SAMPLES).astype(int)]]
 
-def _on_hands(points_m: Array, hands_m: Array) -> Array:
-    bones_m, from_start_m = hands_m[:, _ENDS] - hands_m[:, _STARTS], points_m[:, None, None] - hands_m[:, _STARTS]
-    along = np.clip(dot(from_start_m, bones_m) / np.maximum(dot(bones_m, bones_m), 1e-12), 0, 1)
-    return (norm(from_start_m - along * bones_m)[..., 0] < _RADII_M).any((1, 2))
+    def _points_m(self, pixels: Array) -> Array:
+        rays = np.c_[(pixels - self._centre) / self._focal, np.ones(len(pixels))]
+        return rays * self._depth_m[pixels[:, 1], pixels[:, 0], None]
+
+    def _on_hands(self, points_m: Array) -> Array:
+        starts_m = self.hands_m[:, _STARTS]
+        bones_m, from_start_m = self.hands_m[:, _ENDS] - starts_m, points_m[:, None, None] - starts_m
+        along = np.clip(dot(from_start_m, bones_m) / np.maximum(dot(bones_m, bones_m), 1e-12), 0, 1)
+        return (norm(from_start_m - along * bones_m)[..., 0] < _RADII_M).any((1, 2))
 
 
 def _lasting(flags: Array) -> Array:
-    """Without brief touches or brief gaps."""
-    span = window(SHORTEST_S, RATE_HZ)
-    padded, along_time = np.pad(flags, ((span, span), (0, 0)), "edge"), np.ones((span, 1))
-    return binary_closing(binary_opening(padded, along_time), along_time)[span:-span]
+    """Without brief touches, and then without brief gaps."""
+    touch, gap = (np.ones((window(seconds, RATE_HZ), 1)) for seconds in (SHORTEST_S, LONGEST_GAP_S))
+    padded = np.pad(binary_opening(flags, touch), ((len(gap), len(gap)), (0, 0)))
+    return binary_closing(padded, gap)[len(gap) : -len(gap)]

@@ -11,7 +11,7 @@ from teleop.robot.dex3_model import add_dex3
 from teleop.robot.hands import DEX3_JOINT_NAMES
 from teleop.robot.mujoco_model import build_spec
 
-JOINTS = 7
+JOINTS, FINGERS = 7, slice(3, 7)  # after the thumb's three
 # The right hand is the left one mirrored.
 MIRROR_M = np.array([(1.0, 1, 1), (1, -1, 1)])
 MIRROR_RAD = np.array([[1.0] * JOINTS, [1] + [-1] * (JOINTS - 1)])

@@ -42,10 +42,11 @@ def retarget_hands(tracks: Tracks, contacts: Contacts) -> RobotHands:
     surface_m = poses.locate(wrists, contacts.surface_m) * mirror
     moves, finger_rad = _refine(finger_rad, person_m, surface_m, contacts.reliable & tracks.seen)
 
+    # The Dex3's thumb is far from where a person's is, so its angles say little of how closed a hand is.
+    grip = np.clip(finger_rad[..., dex3.FINGERS].sum(-1) / DEX3.closed[0, dex3.FINGERS].sum(), 0, 1)
     finger_rad = finger_rad * dex3.MIRROR_RAD
     shifts_m, turns = moves[..., :3] * dex3.MIRROR_M, poses.from_vector(moves[..., 3:] * [(1, 1, 1), (-1, 1, -1)])
     moved = np.concatenate([poses.place(tracks.wrists, shifts_m), compose(tracks.wrists[..., 3:], turns)], -1)
-    grip = np.array([DEX3.grip(row) for row in finger_rad])
     # Fingers that only reach an object's surface would not hold it.
     return RobotHands(moved, finger_rad, grip + (1 - grip) * _fade(contacts.pinched & tracks.seen))
 

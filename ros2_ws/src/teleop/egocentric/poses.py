@@ -1,4 +1,4 @@
-"""Poses as rows of position and quaternion (wxyz), and where the robot's head and wrists are. Leading axes broadcast."""
+"""Poses as rows of position and quaternion (wxyz), and the robot's head and wrists. Leading axes broadcast."""
 
 from functools import cache
 

@@ -1,4 +1,4 @@
-"""The canonical record: the robot's whole-body motion for one episode, which no controller's states or actions enter."""
+"""The canonical record: the robot's whole-body motion for one episode, with no controller's states or actions."""
 
 from dataclasses import dataclass
 from pathlib import Path

@@ -54,14 +54,14 @@ class Search:
         """The actions, and what they did from the episode's first instant on."""
         self._before, start = self._settle()
         knots, actions, traces = np.tile(self._before, (KNOTS + 1, 1)), [], [start]
-        for self._first in range(0, self._goal.frames, KEPT_FRAMES):
-            self._saved = self._rig.save()
+        for first in range(0, self._goal.frames, KEPT_FRAMES):
+            self._first, self._saved = first, self._rig.save()
             knots = self._optimise(knots)
             self._rig.restore(self._saved)
             actions.append(self._actions(knots)[:KEPT_FRAMES])
             traces.append(self._rig.play(self._controller.cues(actions[-1])))
-            if fallen(self._goal.ends[self._first + 1 :][: len(actions[-1])], traces[-1].ends).any():
-                raise TeleopError(f"the robot falls {self._first / FPS:.1f} s in, whatever is tried.")
+            if fallen(self._goal.ends[first + 1 :][: len(actions[-1])], traces[-1].ends).any():
+                raise TeleopError(f"the robot falls {first / FPS:.1f} s in, whatever is tried.")
             self._before = _BASIS[KEPT_FRAMES - 1] @ knots
             knots = np.pad(knots[_KEPT_KNOTS:], ((0, _KEPT_KNOTS), (0, 0)), "edge")
             progress(len(actions[-1]) / FPS)
