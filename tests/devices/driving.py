@@ -48,7 +48,7 @@ def drive(run, actor, take, engage, lose, regain, report):
         run.until(step)
 
     calibrate()
-    assert abs(watcher.descriptor.head_height_m / CLIP.head_height_m - 1) < 0.03
+    assert abs(run.until(lambda: watcher.descriptor.head_height_m) / CLIP.head_height_m - 1) < 0.03
     assert watcher.modes[-1] == "standing"
     actor.play(take, AT_EASE_S)
     follows_to(CLIP.seconds)
@@ -69,4 +69,3 @@ def drive(run, actor, take, engage, lose, regain, report):
     run.until(lambda: not run.processes())
     assert "Traceback" not in run.output
     assert not json.loads(report.read_text())["fell"]
-    print(report.read_text())
