@@ -9,7 +9,9 @@ from teleop.evaluation.feasibility import check_clip
 from teleop.human.formats import read_clip
 from teleop.human.procedural import Reach, Squat, Stand, Turn, Walk, Wave, compose
 from teleop.human.skeleton import ANKLES, KNEES
+from teleop.sources.video.estimator import Estimator
 from teleop.sources.video.files import read_video
+from teleop.sources.video.finder import Finder
 from teleop.sources.video.footage import to_footage, watch
 from video.figure import BLUE, RED, View, save
 from video.measures import Measures
@@ -96,3 +98,18 @@ def test_the_tennis_video_agrees_with_gvhmr(outside_data):
     errors = ours.errors(Measures(theirs, ours.times_s * theirs.seconds / ours.times_s[-1]))
     assert errors["heading_deg"] < 10 and errors["hip_height_m"] < 0.05 and errors["travel_m"] < 0.25
     assert errors["wrist_m"] < 0.25 and errors["ankle_m"] < 0.16
+
+
+def test_a_nearer_person_takes_over_only_while_the_robot_does_not_follow(studio):
+    still = compose([Stand()])
+    far = pose(still, 0, RED, (-1.5, 1.0, 0))
+    alone, both = studio.draw([far]), studio.draw([far, pose(still, 0, shift_m=(0, -0.5, 0))])
+    with Estimator(print) as estimator:
+        finder = Finder(estimator)
+
+        def followed(time_s, picture, may_change):
+            found, _ = finder.find(time_s, picture, may_change=may_change)
+            return finder.person, "left" if found.pixels[0, 0] < 320 else "right"
+
+        assert followed(0, alone, True) == followed(3, both, False) == (1, "right")
+        assert followed(6, both, True) == followed(6.1, both, False) == (2, "left")

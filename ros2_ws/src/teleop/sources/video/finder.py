@@ -15,7 +15,7 @@ from teleop.sources.video.lifting import ramp
 MOST_PEOPLE = 3
 SMALLEST_SHARE = 0.25  # of the picture's shorter side that the operator, standing, must fill
 NEARER = 1.25  # how much larger another person must look to take over
-_STATURE_M = 1.7
+_STATURE_M, _NEAR_SHARE = 1.7, 0.55  # nobody takes over from an operator who fills more than this
 _SEARCH_EVERY_S, _REVIEW_EVERY_S, _LEARN_EVERY_S = 0.3, 2.0, 0.3
 _CLEAR_S = 0.2  # after somebody has come between, MediaPipe mixes the two up for a moment
 _JUMP_M, _FASTEST_M_S, _JUMP_IN_SIZE, _GROWTH_A_SECOND = 0.25, 3.0, 0.25, 1.5
@@ -53,7 +53,8 @@ class Finder:
         known = self._is_operator(found, time_s, picture)
         if not known and self._last is not None:
             self._doubted_s = time_s
-        wait_s = _SEARCH_EVERY_S if not known else _REVIEW_EVERY_S if may_change else math.inf
+        review = may_change and _share_of_picture(found) < _NEAR_SHARE  # a search costs several frames
+        wait_s = _SEARCH_EVERY_S if not known else _REVIEW_EVERY_S if review else math.inf
         if time_s - self._searched_s >= wait_s and wait_s < math.inf:
             self._searched_s = time_s
             found = self._choose(found, time_s, picture, may_change or self._last is None)
@@ -72,7 +73,7 @@ class Finder:
             people.append(another)
         chosen = next((each for each in people if self._is_operator(each, time_s, picture)), None)
         nearest = max(people, key=lambda each: each.px_per_m)
-        near_enough = nearest.px_per_m * _STATURE_M > SMALLEST_SHARE * min(nearest.size_px)
+        near_enough = _share_of_picture(nearest) > SMALLEST_SHARE
         gone = chosen is None and time_s - self._seen_s > _REVIEW_EVERY_S
         if may_change and near_enough and (gone or (chosen and nearest.px_per_m > NEARER * chosen.px_per_m)):
             chosen, self.person = nearest, self.person + 1
@@ -115,6 +116,10 @@ class Finder:
             self._clothes.append(colours)
             self._learnt_s = time_s
         return likeness
+
+
+def _share_of_picture(found: Sighting) -> float:
+    return found.px_per_m * _STATURE_M / min(found.size_px)
 
 
 def _distance_m(a: Sighting, b: Sighting) -> float:
