@@ -8,7 +8,8 @@ from teleop.robot.scenes.judge import Judge
 from teleop.robot.scenes.scene import Goal
 
 AXES = {"x": "1 0 0", "y": "0 1 0", "z": "0 0 1"}
-PADDLE = """<body name="{side}_elbow_link" pos="0 {y} 0.1">{joints}<geom type="box" size="0.05 0.01 0.05" mass="1"/></body>"""
+PADDLE = """<body name="{side}_elbow_link" pos="0 {y} 0.1">{joints}
+  <geom type="box" size="0.05 0.01 0.05" mass="1"/></body>"""
 SIDES = {"left": 0.15, "right": -0.15}
 SQUEEZE_M = 0.06
 

@@ -1,5 +1,7 @@
 """Scene files as users write them, and their layouts."""
 
+from pathlib import Path
+
 import mujoco
 import numpy as np
 import pytest
@@ -167,3 +169,12 @@ def test_the_shipped_scenes_hold_nothing_by_constraints_and_the_box_weighs_a_kil
         model = world.simulation.model
         assert model.neq == 0 and (model.actuator_trntype == mujoco.mjtTrn.mjTRN_JOINT).all()
     assert worlds[0].simulation.model.body("scene/box").mass == pytest.approx(1)
+
+
+def test_the_manuals_example_is_a_scene(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "scenes.md").read_text()
+    (tmp_path / "can.xml").write_text(manual.split("```xml")[1].split("```")[0])
+    world = world_of(tmp_path / "can.xml", dex3=True)
+    world.simulation.advance(0.1)
+    assert world.observe().object_poses[0, :3] == pytest.approx([0.5, -0.15, 0.84], abs=0.061)
+    assert [goal.body for goal in world.scene.goals] == ["can"]

@@ -1,3 +1,4 @@
+import contextlib
 import http.client
 import http.server
 import os
@@ -7,9 +8,11 @@ import socket
 import threading
 from urllib.parse import urlsplit
 
+import numpy as np
 import psutil
 import pytest
 import viser
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
@@ -18,6 +21,10 @@ from teleop.control.command import Command
 from teleop.control.modes import Request, Status
 from teleop.errors import TeleopError
 from teleop.robot import g1
+from teleop.robot.assembly import assemble
+from teleop.robot.scenes.scene import Scene
+from teleop.robot.scenes.world import World
+from teleop.robot.simulation import Simulation
 from teleop.robot.state import RobotState
 from teleop.web.console import Console
 
@@ -78,6 +85,29 @@ def port_of(console):
     return urlsplit(console.address).port
 
 
+@pytest.mark.slow
+def test_a_scene_shows_its_objects_its_task_and_a_reset_button(page, requests, tmp_path):
+    scene = Scene("cup")
+    state = World(scene, Simulation(assemble(scene, dex3=True).compile()), seed=3).observe()
+    state.success = 1
+    with contextlib.closing(Console(0, requests.put, scene, dex3=True)) as console:
+        page.goto(f"{console.address}/?fixedDpr=0.4")
+        while not page.get_by_text("Put the cup in the basket. (seed 3) Done.").is_visible():
+            console.show(STATE, Command(), Status(), state)
+            page.wait_for_timeout(50)
+        page.get_by_role("button", name="Reset", exact=True).dispatch_event("click")
+        assert requests.get(timeout=PATIENCE_MS / 1000) == Request.RESET
+        for _ in range(30):
+            console.show(STATE, Command(), Status(), state)
+            page.screenshot(path=tmp_path / "console.png")
+            view = np.array(Image.open(tmp_path / "console.png"), float)[
+                152:, :480
+            ]  # below the notice of software drawing
+            if (view[..., 0] > 1.8 * view[..., 1:3].max(2) + 20).any():  # the red cup
+                return
+    pytest.fail("no cup")
+
+
 def test_the_page_shows_the_run_as_text_and_its_buttons_make_requests(console, requests, page, other_site):
     fetched = []
     page.on("request", lambda request: fetched.append(request.url.removeprefix("blob:")))
@@ -90,7 +120,7 @@ def test_the_page_shows_the_run_as_text_and_its_buttons_make_requests(console, r
     while not page.get_by_text("Real-time factor: 0.87").is_visible():
         console.show(STATE, Command(), Status("paused", hint, simulated=False))
         page.wait_for_timeout(50)
-    for request in Request:
+    for request in (each for each in Request if each is not Request.RESET):  # which comes with a scene
         label = request.replace("_", " ").capitalize()
         page.get_by_role("button", name=label, exact=True).dispatch_event("click")
         assert requests.get(timeout=PATIENCE_MS / 1000) == request

@@ -1,5 +1,7 @@
 """A scene's objects in the console's 3D view."""
 
+from typing import Any
+
 import mujoco
 import numpy as np
 import viser
@@ -44,7 +46,7 @@ def _add_shape(view: viser.SceneApi, name: str, model: mujoco.MjModel, index: in
     geom = model.geom(index)
     kind, (x, y, z) = _KIND(geom.type[0]), geom.size.tolist()
     *rgb, alpha = (geom.rgba if geom.matid[0] < 0 else model.mat_rgba[geom.matid[0]]).tolist()
-    look = {"color": tuple(rgb), "opacity": alpha if alpha < 1 else None, "cast_shadow": False}
+    look: dict[str, Any] = {"color": tuple(rgb), "opacity": alpha if alpha < 1 else None, "cast_shadow": False}
     view.add_frame(name, show_axes=False, wxyz=geom.quat, position=geom.pos)
     if kind == _KIND.mjGEOM_MESH:
         view.add_mesh_simple(f"{name}/mesh", *vertices_and_faces(model, geom.dataid[0]), flat_shading=True, **look)

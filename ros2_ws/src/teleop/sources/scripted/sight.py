@@ -9,6 +9,7 @@ import numpy as np
 from teleop.angles import heading_of
 from teleop.record import Array
 from teleop.robot.assembly import assemble
+from teleop.robot.g1 import FOOT_LINKS
 from teleop.robot.hands import SIDES
 from teleop.robot.scenes.poses import Poses
 from teleop.robot.scenes.scene import PREFIX, Scene
@@ -38,7 +39,7 @@ class Sight:
     @property
     def robot(self) -> Array:
         """The place between its feet, facing as its chest does."""
-        feet_m = sum(self._data.body(f"{side}_ankle_roll_link").xpos[:2] for side in SIDES) / 2
+        feet_m = np.mean([self._data.body(foot).xpos[:2] for foot in FOOT_LINKS], axis=0)
         return np.array([*feet_m, heading_of(self._data.body("torso_link").xquat)])
 
     def hands_m(self, point_m: Array) -> Array:
