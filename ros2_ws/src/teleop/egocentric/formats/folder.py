@@ -136,7 +136,7 @@ def _depth_unit_m(depths: DepthFolder, seen_m: Array, intrinsics: Array, setting
     """The unit in which the depth at the hands is the hands' distance."""
     stated = UNITS_M[settings.depth_units] if isinstance(settings.depth_units, str) else settings.depth_units
     pixels = projected(intrinsics, seen_m).round()
-    inside = ((pixels >= 0) & (pixels < depths.size)).all(-1)
+    inside = np.asarray(((pixels >= 0) & (pixels < depths.size)).all(-1))
     ratios: list[float] = []
     for frame in _spread(np.flatnonzero(inside.any((1, 2))).tolist()):
         x, y = pixels[frame][inside[frame]].astype(int).T

@@ -19,7 +19,7 @@ from teleop.record import Array
 DEFAULT_MODEL, NO_MODEL = "onnx-community/depth-anything-v2-small", "none"
 _MODEL_FILES = ("onnx/model.onnx", "model.onnx")
 _PATCH, _PATCHES = 14, 450
-_MEAN, _DEVIATION = np.float32([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]]) * 255  # ImageNet's
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32) * 255  # ImageNet's
 _INTERVAL_S = 0.1
 _STEADY_S = 1.0  # how slowly the scale follows the hands
 _FARTHEST_M = 20.0

@@ -53,7 +53,8 @@ def _donors(view: View, others: Sequence[tuple[View, float]]) -> list[tuple[View
             cost = spread(difference, seen & ~holes) + _COST_PER_S * apart_s
             weights[index] = (1 + cv2.GaussianBlur(cost, (0, 0), 2) / _COST_SCALE) ** -6
             covered[index] = weights[index] * seen
-    shares, chosen = covered[:, holes] / np.maximum(covered[:, holes].max(0, initial=0), 1e-30), []
+    shares = covered[:, holes] / np.maximum(covered[:, holes].max(0, initial=0), 1e-30)
+    chosen: list[int] = []
     best = np.zeros(holes.sum(), np.float32)
     while len(chosen) < _MOST_DONORS and (gains := np.sqrt(np.maximum(shares - best, 0)).sum(1)).max(initial=0) > 1:
         chosen.append(gains.argmax())

@@ -37,8 +37,8 @@ class Shot:
     def colours(self) -> Array:
         """Each pixel's cell of CIELAB, below COLOURS. Cells are long in lightness, which shading changes."""
         lightness, a, b = cv2.split(cv2.cvtColor(self.rgb, cv2.COLOR_RGB2LAB))
-        a, b = ((channel.clip(64, 191) - 64 >> 1).astype(np.int32) for channel in (a, b))
-        return (lightness >> 3).astype(np.int32) << 12 | a << 6 | b
+        a, b = ((channel.clip(64, 191).astype(np.int32) - 64) >> 1 for channel in (a, b))
+        return (lightness.astype(np.int32) >> 3) << 12 | a << 6 | b
 
 
 def shots(episode: Episode, frames: Sequence[int], focal_px: float) -> Iterator[Shot]:

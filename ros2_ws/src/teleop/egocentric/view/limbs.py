@@ -79,7 +79,7 @@ def _capsules(episode: Episode, frame: int, side: int, hand_m: Array) -> tuple[A
 
 def _guessed_shoulder_m(camera: Array, side: int) -> Array:
     left = -camera[:3, 0] * (1, 1, 0)
-    left /= max(np.linalg.norm(left), 1e-6)
+    left /= np.linalg.norm(left) + 1e-9
     return camera[:3, 3] + _SHOULDER_M @ np.array([np.cross(left, (0, 0, 1)), left * (1, -1)[side], (0, 0, 1)])
 
 

@@ -125,7 +125,7 @@ def _regions(mask: Array, seeds: Array, least_seeds: float = 10) -> Array:
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     kept = np.bincount(labels[seeds], minlength=count) >= least_seeds
     kept[0] = False
-    return kept[labels]
+    return kept[np.asarray(labels, np.int32)]
 
 
 def _closed(mask: Array, pixels: float) -> Array:
