@@ -20,18 +20,20 @@ from pathlib import Path
 
 import numpy as np
 import psutil
+import rclpy
 from sensor_msgs.msg import CompressedImage
 from std_msgs.msg import Float64MultiArray, String
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from episodes.collecting import CAMERAS, Drivers, Remote
-from launching import Launch, Watcher, claim_test_domain
+from launching import Launch
 from teleop.control import topics
 from teleop.control.episodes import EPISODE_REQUEST
 from teleop.control.modes import Mode
 from teleop.human.sample import Sample
 from teleop.nodes.base import Polled, newest
+from teleop.nodes.isolation import claim_domain
 from teleop.paths import default_model
 from teleop.realtime import ticks
 from teleop.recording.description import CONTROL_TOPICS
@@ -124,14 +126,14 @@ def memory(arguments):
     return {"each_minute_robot_s_node_mb_launch_mb": rows, "keep_s": keep_s, "message": message}
 
 
-def feed(node, episode):
+def feed(node, episode, speed):
     """Publishes the episode without end, with a picture every third tick, and yields the count of ticks."""
     outlets = [node.create_publisher(Float64MultiArray, topic.name, newest()) for topic in CONTROL_TOPICS]
     cameras = [
         (node.create_publisher(CompressedImage, topics.camera(name), 1), itertools.cycle(pictures))
         for name, pictures in episode.pictures.items()
     ]
-    for count, (now_s, tick) in enumerate(zip(ticks(0.02), itertools.cycle(episode.ticks()))):
+    for count, (now_s, tick) in enumerate(zip(ticks(0.02 / speed), itertools.cycle(episode.ticks()))):
         _, state, descriptor, command, _ = tick
         state.time_s, state.tick, command.tick, command.mode = 0.02 * count, count, count, Mode.ENGAGED
         descriptor.capture_s = command.capture_s = now_s
@@ -143,21 +145,25 @@ def feed(node, episode):
 
 
 def recorder(arguments):
-    episode, (domain, claim), rows = Episode(arguments.episode), claim_test_domain(), []
+    os.environ.setdefault("ROS_DOMAIN_ID", "17")
+    episode, (domain, claim), rows = Episode(arguments.episode), claim_domain(), []
     settings = {"run_key": 1.0, "episodes": arguments.folder, "model": default_model(), "task": "Loop.", "robot": "sim"}
     settings |= {"cameras": repr(" ".join(episode.pictures)), "scene": "''", "operator": "''", "hands": "none"}
     command = [sys.executable, "-m", "teleop.nodes.run", "teleop.nodes.episodes:EpisodesNode", "--ros-args"]
     command += [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
     process = psutil.Popen(command, env=os.environ | {"ROS_DOMAIN_ID": str(domain)}, stdout=sys.stderr)
-    with claim, contextlib.closing(Watcher(domain)) as watcher:
-        requests = watcher.node.create_publisher(String, EPISODE_REQUEST, 10)
+    rclpy.init(args=[], domain_id=domain)
+    with claim:
+        node = rclpy.create_node("feed")
+        requests = node.create_publisher(String, EPISODE_REQUEST, 10)
         while not requests.get_subscription_count():
             time.sleep(0.5)
-        for count in itertools.islice(feed(watcher.node, episode), 3000 * arguments.minutes + 201):
+        for count in itertools.islice(feed(node, episode, arguments.speed), 3000 * arguments.minutes + 201):
             if count == 150:
                 requests.publish(String(data="start"))
             if count % 3000 == 200:
                 rows.append((round(process.memory_info().rss / 1e6, 1), round(sum(process.cpu_times()[:2]), 1)))
+                print(*rows[-1], file=sys.stderr, flush=True)
         requests.publish(String(data="keep"))
         time.sleep(5)
     process.terminate()
@@ -182,6 +188,7 @@ if __name__ == "__main__":
     verb.add_argument("folder", type=Path)
     verb.add_argument("episode", type=Path)
     verb.add_argument("--minutes", type=int, default=30)
+    verb.add_argument("--speed", type=float, default=1, help="the robot's clock over the wall's")
     verb.set_defaults(run=recorder)
     chosen = parser.parse_args()
     print(json.dumps(chosen.run(chosen)))

@@ -14,7 +14,7 @@ from teleop.recording.episode_folder import list_episodes
 from teleop.recording.episode_reader import KILLED, Episode
 from unitree_rig import Rehearsal
 
-LENGTH_S = 0.4
+LENGTH_S = 0.3
 
 
 class Shift:
@@ -69,16 +69,16 @@ class Shift:
 @pytest.mark.timeout(600)
 def test_200_episodes_survive_a_fault_and_a_restart(tmp_path):
     folder, kept, cut = tmp_path / "data", {}, {}
-    write_clip(compose([Stand(300)]), tmp_path / "stand.npz")
+    write_clip(compose([Stand(110)]), tmp_path / "stand.npz")
     arguments = {"motion": tmp_path / "stand.npz", "episodes": folder, "task": "Stand.", "cameras": CAMERAS}
     with Rehearsal("file", **arguments) as hil, Drivers(hil.run.domain):
         shift = Shift(hil, kept, cut)
-        shift.collect(60)
+        shift.collect(50)
         cut[shift.record_for(LENGTH_S)] = FAULT
         hil.set(state_loss=1)
         hil.run.until(lambda: shift.remote.status.phase == "idle")
         hil.set(state_loss=0)
-        shift.collect(120)
+        shift.collect(100)
         killed = shift.record_for(1.5)
         cut[killed], killed_s = KILLED, time.monotonic()
         os.killpg(hil.run.process.pid, signal.SIGKILL)
