@@ -132,6 +132,7 @@ def with_named_points(folder):
 
 
 def with_litter(folder):
+    edit(folder / "camera.csv", lambda text: text + ",,,,,,,\n")
     (folder / "rgb/._frame0.png").write_text("x"), (folder / "rgb/Thumbs.db").write_text("x")
 
 

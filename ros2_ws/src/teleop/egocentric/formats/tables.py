@@ -39,6 +39,10 @@ def read_camera(path: Path) -> Track:
         track = Track(_array(path, "frames × 4 × 4", (4, 4), (3, 4)))
     else:
         columns = _columns(path, _camera_column, "time, x, y, z, qw, qx, qy, qz")
+        filled = ~np.isnan(list(columns.values())).all(0)  # a spreadsheet's blank rows are all separators
+        columns = {name: values[filled] for name, values in columns.items()}
+        if not np.isfinite(times := columns.get("time", np.zeros(1))).all():
+            raise TeleopError(f"{path.name}: frame {np.isfinite(times).argmin()} has no time.")
         quaternions = _stacked(columns, ["qw", "qx", "qy", "qz"], path)
         if (bad := ~(np.abs(np.linalg.norm(quaternions, axis=1) - 1) < 0.05)).any():
             raise TeleopError(f"{path.name}: frame {bad.argmax()} has no unit quaternion. Cut out untracked frames.")

@@ -18,6 +18,7 @@ from teleop.egocentric.view.warping import grown
 from teleop.record import Array
 
 _SURELY_ARM, _MAYBE_ARM = 0.55, 0.36  # a colour's share of pixels on the bones, among those near them
+_SURE_SLACK_M, _LOOSENING_PER_M = 0.07, 5.5
 _DEPTH_TOLERANCE_M = 0.03
 _MARGIN_RAD = 0.009  # for blur and colour fringes
 _GRASP_M, _AROUND_M = 0.06, 0.16  # from the finger tips
@@ -114,7 +115,8 @@ def _tints(rgb: Array) -> Array:
 
 
 def _on_bones(shot: Shot) -> Array:
-    on_bones = shot.limbs.closeness > 0.98
+    """The less sure a bone's place, as near a guessed elbow, the more of its slack counts."""
+    on_bones = shot.limbs.closeness > 0.98 - _LOOSENING_PER_M * np.maximum(shot.limbs.slack_m - _SURE_SLACK_M, 0)
     if shot.measured_m is not None:
         on_bones &= ~(np.abs(shot.measured_m - shot.limbs.depth_m) > shot.limbs.slack_m)
     return on_bones

@@ -18,6 +18,7 @@ from teleop.record import Array
 
 _OVERSAMPLING = 1.2  # of the robot's focal length: it is usually nearer to things than the person was
 _COLOUR_SAMPLES = 32
+_BEHIND_EDGE = 1.08  # times the depth beside it
 _KEY_INTERVAL_S, _LOOK_AHEAD_S, _MOST_KEYS = 0.25, 3.0, 24
 
 
@@ -65,14 +66,21 @@ def _measured_m(shot: Shot, masks: Masks) -> Array | None:
     if shot.measured_m is None:
         return None
     known = np.isfinite(shot.measured_m) & ~grown(masks.arms, math.ceil(1.5 * shot.depth_pixel))
-    return filled_depth(np.where(known, shot.measured_m, np.nan)) if known.mean() > 0.01 else None
+    if known.mean() < 0.01:
+        return None
+    depth_m = filled_depth(np.where(known, shot.measured_m, np.nan))
+    # Just behind an edge, the colour is partly the near side's, and would trail after it as a ghost.
+    nearest_m = cv2.erode(depth_m, np.ones((2 * math.ceil(shot.depth_pixel) + 1,) * 2, np.uint8))
+    depth_m[depth_m > _BEHIND_EDGE * nearest_m] = np.nan
+    return depth_m
 
 
 def _mend_things(view: View, masks: Masks) -> None:
     """A thing goes on behind the fingers that hold it, where no other frame shows it."""
     for box, thing in things_in(masks):
-        if (behind := thing & masks.hidden[box]).any():
-            whole = spread(cv2.merge([view.rgb[box].astype(np.float32), view.depth_m[box]]), thing & ~behind)
+        behind, seen = thing & masks.hidden[box], thing & np.isfinite(view.depth_m[box])
+        if behind.any() and seen.any():
+            whole = spread(cv2.merge([view.rgb[box].astype(np.float32), view.depth_m[box]]), seen)
             view.rgb[box][behind], view.depth_m[box][behind] = whole[behind, :3], whole[behind, 3]
 
 
