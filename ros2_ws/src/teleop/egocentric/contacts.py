@@ -93,7 +93,7 @@ class _Look:
         starts_m = self.hands_m[:, _STARTS]
         bones_m, from_start_m = self.hands_m[:, _ENDS] - starts_m, points_m[:, None, None] - starts_m
         along = np.clip(dot(from_start_m, bones_m) / np.maximum(dot(bones_m, bones_m), 1e-12), 0, 1)
-        return (norm(from_start_m - along * bones_m)[..., 0] < _RADII_M).any((1, 2))
+        return np.asarray((norm(from_start_m - along * bones_m)[..., 0] < _RADII_M).any((1, 2)))
 
 
 def _lasting(flags: Array) -> Array:

@@ -35,7 +35,8 @@ class Physics:
 
     @classmethod
     def drawn(cls, random: np.random.Generator) -> "Physics":
-        return cls(*random.uniform((0.7, 0.92, -1, 0), (1.3, 1.08, 1, 0.15)), delay_s=random.choice((0.005, 0.01)))
+        friction, gains, torso_kg, hand_kg = random.uniform((0.7, 0.92, -1, 0), (1.3, 1.08, 1, 0.15))
+        return cls(friction, gains, torso_kg, hand_kg, random.choice((0.005, 0.01)))
 
 
 NOMINAL = Physics()

@@ -47,7 +47,7 @@ def tracks_of(episode: Episode) -> Tracks:
         raise TeleopError("no frame has a confident hand of a person's size near the camera.")
     sides = [_hand(times_s, episode.times_s[rows], episode.hands_m[rows, side]) for side, rows in enumerate(tracked.T)]
     hands_m, seen = (np.stack(parts, 1) for parts in zip(*sides, strict=True))
-    hands_m = np.where(tracked.any(0)[:, None, None], hands_m, hands_m[:, ::-1])  # any valid shape will do
+    hands_m = np.where(tracked.sum(0)[:, None, None] > 0, hands_m, hands_m[:, ::-1])  # any valid shape will do
     return Tracks(camera, hands_m, wrist_poses(hands_m), seen)
 
 
