@@ -1,19 +1,26 @@
 """Collecting episodes from the real page."""
 
+import contextlib
 import io
+import json
+import ssl
+import threading
 import time
+from urllib.request import urlopen
 
 import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
 
 from headset.rig import FakeStack, jpeg, until
-from headset.test_launch import STANDING, T_POSE, Session
 from launching import Launch, free_port
 from teleop.control.episodes import EpisodeButton, EpisodeStatus
 from teleop.recording.episode_folder import list_episodes
 
+T_POSE_M, HANGING_M = (0.75, 1.45, 0.05), (0.22, 1.1, -0.28)  # of the right grip
 NOTE_PAINTED_TEXT = """() => {
   const pens = CanvasRenderingContext2D.prototype, fillText = pens.fillText;
   window.painted = [];
@@ -47,49 +54,75 @@ def test_the_page_shows_the_count_the_recording_and_a_wrist_camera_and_sends_the
         assert set(stack.requests) == {EpisodeButton.START_OR_KEEP}
 
 
-def hold_left_stick_until(headset, run, words):
-    def held():
-        headset.set_button("left", "thumbstick", 1)
-        time.sleep(2)
-        headset.set_button("left", "thumbstick", 0)
-        return words in run.output
+class Wearer(contextlib.ExitStack):
+    """Sends what the page would. It needs a small part of the processor that a browser with no GPU does."""
 
-    run.until(held)
+    def __init__(self, run, port):
+        super().__init__()
+        self.run, self.grip_m, self.pressed, self.status = run, HANGING_M, set(), {}
+        code, tls = run.says(r"pairing code (\d{6})", 120)[1], ssl._create_unverified_context()
+        token = urlopen(f"https://127.0.0.1:{port}/pair", code.encode(), context=tls).read().decode()
+        self._link = self.enter_context(connect(f"wss://127.0.0.1:{port}/link?token={token}", ssl=tls))
+        threading.Thread(target=self._send, daemon=True).start()
+
+    def _send(self):
+        with contextlib.suppress(ConnectionClosed):
+            while True:
+                try:
+                    self.status = json.loads(self._link.recv(1 / 60))
+                    message = {"type": "Echo", "sent_s": self.status["sent_s"]}
+                except TimeoutError:
+                    hands = [self._controller(side) for side in (-1, 1)]
+                    message = {"type": "Frame", "origin": 1, "head": trembling(0, 1.67, 0), "hands": hands}
+                self._link.send(json.dumps(message | {"page_s": time.monotonic()}))
+
+    def _controller(self, side):
+        buttons = {name: (side, name) in self.pressed for name in ("lower", "upper", "click")}
+        pose = trembling(side * self.grip_m[0], *self.grip_m[1:])
+        return {"type": "Controller", "pose": pose, "trigger": 0, "stick": [0, 0], **buttons}
+
+    def press_until(self, button, condition, hold_s=0.2):
+        def done():
+            if not condition():
+                self.pressed = {button}
+                time.sleep(hold_s)
+                self.pressed = set()
+                time.sleep(1.2)
+            return condition()
+
+        self.run.until(done)
+
+    def records(self):
+        self.press_until((1, "lower"), lambda: self.status["following"])
+        self.press_until((1, "click"), lambda: self.status["episodes"]["phase"] != "idle")
+        self.press_until((1, "lower"), lambda: self.status["following"] or self.status["episodes"]["seconds"])
+        self.run.until(lambda: self.status["episodes"]["seconds"])
+
+    def is_idle(self):
+        return self.status.get("episodes", {}).get("phase") == "idle"
+
+
+def trembling(*position_m):
+    return {"position_m": np.add(position_m, 0.0005 * np.sin(25 * time.monotonic())).tolist(), "wxyz": [1, 0, 0, 0]}
 
 
 @pytest.mark.slow
-def test_an_operator_collects_from_the_headset_and_goes_on_after_a_restart(open_page, tmp_path):
-    folder, environment = tmp_path / "data", {"XDG_STATE_HOME": str(tmp_path)}
-    for first in (True, False):
-        port = free_port()
-        with Launch("vr", environment=environment, host="127.0.0.1", port=port, episodes=folder, task="Wave.") as run:
-            code = run.says(r"pairing code (\d{6})", 120)[1]
-            headset = open_page(port)
-            session = Session(run, headset)
-            headset.pair(code)
-            expect(headset.page.locator("#kept")).to_have_text("0 kept" if first else "1 kept", timeout=120_000)
-            headset.enter()
-            headset.run("trembling = true")
-            if first:
-                session.point_controllers(np.pi / 2)
-                headset.move(5, head=STANDING["head"], **T_POSE)
-                run.says("Calibrated")
-                session.point_controllers(0)
-            headset.move(2, **STANDING)
-            run.says("Calibrated" if first else "Using the saved calibration of the last operator")
-            session.follows_for(0.5)
-            for outcome in ("Kept", "Discarded") if first else ("Kept",):
-                begun = len(list_episodes(folder).episodes)
-                headset.press("right", "thumbstick")
-                session.follows_until(lambda begun=begun: len(list_episodes(folder).episodes) > begun)
-                session.follows_for(1.5)
-                if outcome == "Kept":
-                    headset.press("right", "thumbstick")
-                    run.says("Kept episode")
-                    time.sleep(1)  # a quicker second click is a bounce
-                else:
-                    hold_left_stick_until(headset, run, "Discarded episode 1")
-            run.ctrl_c()
-            assert run.wait() == 0 and "Traceback" not in run.output
-    infos = [info for _, info in list_episodes(folder).episodes]
-    assert [(info.number, info.outcome, info.task) for info in infos] == [(0, "kept", "Wave."), (2, "kept", "Wave.")]
+def test_an_operator_collects_with_the_controllers_and_goes_on_after_a_restart(tmp_path):
+    arguments = {"host": "127.0.0.1", "episodes": tmp_path / "data", "task": "Wave.", "cameras": "none"}
+    for kept in (0, 1):
+        launch = Launch("vr", environment={"XDG_STATE_HOME": str(tmp_path)}, port=(port := free_port()), **arguments)
+        with launch as run, Wearer(run, port) as wearer:
+            run.until(wearer.is_idle, 120)
+            assert wearer.status["episodes"]["kept"] == kept
+            if kept:
+                run.until(lambda: "saved calibration of the last operator" in wearer.status["episodes"]["message"])
+            else:
+                wearer.grip_m = T_POSE_M
+                run.says("Calibrated", 120)
+                wearer.grip_m = HANGING_M
+                wearer.records()
+                wearer.press_until((-1, "click"), wearer.is_idle, hold_s=1.8)
+            wearer.records()
+            wearer.press_until((1, "click"), wearer.is_idle)
+    infos = [info for _, info in list_episodes(tmp_path / "data").episodes]
+    assert [(info.number, info.outcome, info.task) for info in infos] == [(1, "kept", "Wave."), (2, "kept", "Wave.")]

@@ -15,6 +15,9 @@ from teleop.web.console_episodes import RecordingPanel
 from teleop.web.console_server import start_server, stop_server
 from views.test_console import PATIENCE_MS, browser, page  # noqa: F401
 
+# With no GPU, drawing the moving robot would take all of the browser's time.
+DRAW_NOTHING = """for (const name of Object.keys(WebGL2RenderingContext.prototype))
+  if (/^(draw(Arrays|Elements)|clear$|blitFramebuffer)/.test(name)) WebGL2RenderingContext.prototype[name] = () => {};"""
 TASK = "<img src=x> *Lift* & {carry}"
 
 
@@ -38,6 +41,7 @@ def test_record_list_replay_and_delete(server, page, tmp_path):  # noqa: F811
     path, asked = write_episode(tmp_path, 2, task=TASK), queue.Queue()
     recording, library = RecordingPanel(server.gui, asked.put, asked.put), LibraryPanel(server.gui, tmp_path)
     recording.show(EpisodeStatus("idle", kept=1, task="Old"))
+    page.add_init_script(DRAW_NOTHING)
     page.goto(f"http://127.0.0.1:{server.get_port()}")
     for text in ("1 kept", TASK, "The first. interrupted"):
         shows(page, text)
@@ -70,6 +74,7 @@ def test_record_list_replay_and_delete(server, page, tmp_path):  # noqa: F811
 @pytest.mark.slow
 def test_in_a_launch_the_buttons_record_and_a_replay_leaves_the_robot_alone(page, tmp_path):  # noqa: F811
     with Launch("demo", console="on", console_port=free_port(), episodes=tmp_path, cameras="none") as run:
+        page.add_init_script(DRAW_NOTHING)
         page.set_viewport_size({"width": 1000, "height": 640})
         page.goto(run.says(r"Console: (\S+)", 120)[1])
         shows(page, "0 kept")
