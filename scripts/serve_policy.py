@@ -11,6 +11,7 @@ import io
 import json
 import re
 import sys
+import traceback
 from collections.abc import Callable
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -28,6 +29,7 @@ _OWN_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 
 def make_server(policy: Policy, port: int) -> ThreadingHTTPServer:
     """Only programs on this computer are answered. To reach it from another, use an SSH tunnel."""
+    failures = set[str]()
 
     class Handler(BaseHTTPRequestHandler):
         protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
@@ -40,13 +42,23 @@ def make_server(policy: Policy, port: int) -> ThreadingHTTPServer:
                 return self.send_error(HTTPStatus.BAD_REQUEST)
             with np.load(io.BytesIO(self.rfile.read(length))) as arrays:
                 observation = {name: value if value.ndim else value.item() for name, value in arrays.items()}
-            actions = np.asarray(policy(observation), float)
-            answer = json.dumps(np.atleast_2d(actions).tolist() if actions.size else []).encode()
-            self.send_response_only(HTTPStatus.OK)
-            self.send_header("Content-Length", str(len(answer)))
+            try:
+                actions = np.asarray(policy(observation), float)
+            except Exception as error:  # the launch shows it, and asks again several times a second
+                if (failure := f"{type(error).__name__}: {error}") not in failures:
+                    failures.add(failure)
+                    traceback.print_exc()
+                return self.answer(HTTPStatus.INTERNAL_SERVER_ERROR, "text/plain", failure)
+            rows = np.atleast_2d(actions).tolist() if actions.size else []
+            return self.answer(HTTPStatus.OK, "application/json", json.dumps(rows))
+
+        def answer(self, status: HTTPStatus, kind: str, text: str) -> None:
+            body = text.encode(errors="replace")
+            self.send_response_only(status)
+            self.send_header("Content-Type", kind)
+            self.send_header("Content-Length", str(len(body)))
             self.end_headers()
-            self.wfile.write(answer)
-            return None
+            self.wfile.write(body)
 
     return ThreadingHTTPServer(("127.0.0.1", port), Handler)
 
@@ -67,6 +79,15 @@ def replay(dataset: Path, episode: int) -> Policy:
     return lambda observation: actions[observation["frame_index"] :][:50]
 
 
+def require_pictures(observation: dict[str, Any], shapes: dict[str, tuple[int, ...]]) -> None:
+    """Shapes are channels, height and width. A network takes pictures of another size, and acts wrongly on them."""
+    for name, (_, height, width) in shapes.items():
+        if name not in observation:
+            raise ValueError(f"The policy was trained with {name}. Add that camera to cameras:=")
+        if observation[name].shape[:2] != (height, width):
+            raise ValueError(f"The policy was trained on another size of picture. Give image_size:={width}x{height}")
+
+
 def lerobot_policy(checkpoint: Path, device: str) -> Policy:
     """For one that acts on a single observation, such as ACT."""
     import torch
@@ -84,6 +105,7 @@ def lerobot_policy(checkpoint: Path, device: str) -> Policy:
 
     @torch.inference_mode()
     def act(observation: dict[str, Any]) -> Any:
+        require_pictures(observation, {name: feature.shape for name, feature in config.image_features.items()})
         inputs = {name: observation[name] for name in config.input_features}
         batch = prepare_observation_for_inference(inputs, torch.device(config.device), observation["task"])
         return after(model.predict_action_chunk(before(batch))[0]).cpu().numpy()

@@ -11,7 +11,7 @@ from PIL import Image
 
 from launching import free_port
 from operating import Session, fastest_rad_s, network
-from policy_rig import Driven, serving, standing
+from policy_rig import Driven, script, serving, standing
 from teleop.control.modes import Request
 from teleop.control.policy import Policy
 from teleop.errors import TeleopError
@@ -211,3 +211,18 @@ def test_the_server_refuses_web_pages(headers):
         connection = http.client.HTTPConnection(address.removeprefix("http://"))
         connection.request("POST", "/", headers=headers)
         assert connection.getresponse().status == 403
+
+
+def test_a_policy_is_not_run_on_pictures_unlike_those_that_it_learnt_from(capsys):
+    def policy(observation):
+        script["require_pictures"](observation, {"observation.images.head": (3, 480, 640)})
+        return standing()
+
+    Image.new("RGB", (640, 480)).save(file := io.BytesIO(), "JPEG")
+    asked = {"observation.images.head": file.getvalue()}
+    with serving(policy) as address:
+        for observation, advice in [(asked, "image_size:=640x480"), ({"task": ""}, "cameras:=")] * 2:
+            with pytest.raises(TeleopError, match=advice):
+                PolicyLink(address, (320, 240)).ask(observation).result()
+        assert PolicyLink(address, (640, 480)).ask(asked).result().shape == (25, 30)
+    assert capsys.readouterr().err.count("Traceback") == 2

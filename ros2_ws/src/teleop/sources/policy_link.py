@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 import msgspec
 import numpy as np
 
+from teleop.control.prompts import one_line
 from teleop.errors import TeleopError
 from teleop.record import Array
 from teleop.robot.observation import fitted
@@ -49,8 +50,10 @@ class PolicyLink:
         if not response.isclosed():
             self._connection.close()
         if response.status != http.client.OK:
-            raise TeleopError(f"its server gave status {response.status}")
+            explains = response.getheader("Content-Type", "").startswith("text/plain")
+            cause = f" ({one_line(answer.decode(errors='replace'), 300)})" if explains else ""
+            raise TeleopError(f"its server gave status {response.status}{cause}")
         try:
             return np.array(msgspec.json.decode(answer, type=list[list[float]]), ndmin=2)
-        except ValueError as error:
+        except (msgspec.DecodeError, ValueError) as error:
             raise TeleopError("it is not a JSON list of equally long lists of finite numbers") from error
