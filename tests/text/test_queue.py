@@ -1,6 +1,7 @@
 """The queue and the operator that plays it, against the real policy and against any order of statuses."""
 
 from functools import cache
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -128,3 +129,15 @@ def test_limits_and_refusals_leave_the_rest_of_the_queue_alone():
     for cause, outcome in zip(causes, desk.outcomes.values(), strict=False):
         assert cause in outcome.detail
         assert len(outcome.text) <= 501 and outcome.text.isprintable()
+
+
+def test_a_call_to_stop_does_not_wait_its_turn_however_it_is_worded():
+    desk, requests = Desk(), []
+    desk.source.step(ENGAGED, 0.02)
+    stops = ["STOP!!", "please stop", "Stop walking now.", "no, wait, stop stop", "e-stop", "emergency stop", "cancel"]
+    motions = ["pause for a moment", "stop 2 seconds", "walk 1 m and stop", "pause, then wave", "wait"]
+    for prompt in [*stops, "freeze, please", *motions]:
+        desk.source.prompt(prompt, SimpleNamespace(request=requests.append))
+    assert requests == [Request.STOP] * len(stops) + [Request.PAUSE]
+    assert [outcome.text for outcome in list(desk.outcomes.values())] == motions
+    desk.queue.shut_down()

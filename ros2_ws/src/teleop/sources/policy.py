@@ -16,14 +16,13 @@ from teleop.record import Array
 from teleop.robot.observation import state_features
 from teleop.robot.state import RobotState
 from teleop.sources.action_player import MOST_ACTIONS, ActionPlayer
-from teleop.sources.clip import SETTLE_S
 from teleop.sources.policy_link import PolicyLink
 from teleop.sources.protocol import Stack
+from teleop.sources.unattended import SETTLE_S, SelfEngaging, robot_ticks
 
 RATE_HZ = 100
 OLDEST_S = 1.0  # the most that a picture may be old when it is sent, and an observation when it is answered
 _ASK_EVERY_S = 0.25  # while the robot is not following
-_RESUMABLE = ("none", "no_operator", "unusable", "foot_up", "wrist_held")
 
 
 class Senses(Stack, Protocol):
@@ -42,9 +41,9 @@ class PolicySource:
 
     def __init__(self, link: PolicyLink, stack: Senses, task: str, cameras: Sequence[str]) -> None:
         self._link, self._stack, self._task, self._cameras = link, stack, task, cameras
-        self._player, self._said = ActionPlayer(), set[str]()
+        self._player, self._engaging, self._said = ActionPlayer(), SelfEngaging(), set[str]()
         self._question: _Question | None = None
-        self._now_s = self._lead_frames = self._next_question_s = self._next_request_s = 0.0
+        self._now_s = self._lead_frames = self._next_question_s = 0.0
         self._followed = False
         self._longest = 0  # chunk so far
         self._observed_s = -math.inf  # for the last answer that was taken
@@ -52,10 +51,9 @@ class PolicySource:
         self._refused = False  # until the robot has stopped following
 
     def run(self, stack: Stack) -> None:
-        due_s = time.monotonic()
-        while stack.running and self.step(stack.robot_time_s()):
-            due_s = max(due_s + 1 / RATE_HZ, time.monotonic())
-            time.sleep(max(0.0, due_s - time.monotonic()))
+        for robot_s, _ in robot_ticks(stack, RATE_HZ):
+            if not self.step(robot_s):
+                return
 
     def step(self, robot_s: float) -> bool:
         """False once the run should end."""
@@ -76,7 +74,8 @@ class PolicySource:
         if (sample := self._advance(dt_s, playing, status.following)) is not None:
             sample.capture_s, sample.motion_s = time.monotonic(), robot_s
             self._stack.send(sample)
-            self._engage_in_simulation()
+            if self._engaging.due(self._stack.status, robot_s):
+                self._stack.request(Request.ENGAGE)
         if self._question is None and self._done_s is None and not self._refused:
             self._ask(playing)
         return self._done_s is None or self._done_s < SETTLE_S or self._finish()
@@ -143,13 +142,6 @@ class PolicySource:
     def _forget(self) -> None:
         self._player.clear()
         self._observed_s = -math.inf
-
-    def _engage_in_simulation(self) -> None:
-        status = self._stack.status
-        waiting = status.mode in ("standing", "paused") and status.reason in _RESUMABLE
-        if status.simulated and status.calibrated and waiting and self._now_s > self._next_request_s:
-            self._next_request_s = self._now_s + _ASK_EVERY_S
-            self._stack.request(Request.ENGAGE)
 
     def _finish(self) -> bool:
         """A real robot may be holding something: it pauses, and the run goes on."""

@@ -1,17 +1,23 @@
 """An operator who stands at ease, and does each prompt from where the last one ended."""
 
+import re
 import time
 
 import numpy as np
 
 from teleop.control.modes import Request, Status
+from teleop.control.prompts import LONGEST_PROMPT
 from teleop.human.sample import Sample
-from teleop.sources.clip import SETTLE_S, Playhead, robot_ticks
+from teleop.sources.clip import RATE_HZ, Playhead
 from teleop.sources.protocol import Stack
 from teleop.sources.text import staging
 from teleop.sources.text.prompt_queue import Job, PromptQueue
+from teleop.sources.unattended import SETTLE_S, robot_ticks
 
-_HALTS = {"stop": Request.STOP, "halt": Request.STOP, "freeze": Request.PAUSE, "pause": Request.PAUSE}
+_HALTS = dict.fromkeys(("stop", "halt", "cancel", "abort", "estop"), Request.STOP)
+_HALTS |= dict.fromkeys(("freeze", "pause"), Request.PAUSE)
+_BEFORE_A_HALT = {"please", "now", "no", "wait", "whoa", "hey", "ok", "robot", "just", "can", "you", "emergency", "e"}
+_PART_OF_A_PLAN = re.compile(r"\d.*|for|then")
 _LONGEST_STEP_S = 0.25  # a source that was held up must not skip part of a prompt
 _NOT_ENGAGED = "The robot is not engaged. Engage it, then send the prompt again."
 _LOST = "The robot stopped following."
@@ -29,15 +35,15 @@ class TextSource:
         queue.close("" if simulated else _NOT_ENGAGED)
 
     def prompt(self, text: str, stack: Stack) -> None:
-        """A lone "stop" must not wait its turn."""
-        if halt := _HALTS.get(text.strip(" .!\n").casefold()):
+        """A call to stop must not wait its turn."""
+        if halt := _halt_in(text):
             stack.request(halt)
         else:
             self._queue.submit(text)
 
     def run(self, stack: Stack) -> None:
         try:
-            for robot_s, dt_s in robot_ticks(stack):
+            for robot_s, dt_s in robot_ticks(stack, RATE_HZ):
                 status = stack.status
                 sample = self.step(status, dt_s)
                 if self._playhead.asks_to_engage(status, robot_s):
@@ -81,3 +87,9 @@ class TextSource:
             self._place = staging.place_of(self._clip, frame)
         self._job, self._clip = None, staging.moved(staging.at_ease(), self._place)
         self._playhead = Playhead(self._clip)
+
+
+def _halt_in(prompt: str) -> Request | None:
+    """As in "please stop walking", but not "stop for 2 s, then wave"."""
+    words = [word for word in re.findall(r"\w+", prompt[:LONGEST_PROMPT].casefold()) if word not in _BEFORE_A_HALT]
+    return _HALTS.get(words[0]) if words and not any(map(_PART_OF_A_PLAN.fullmatch, words)) else None
