@@ -1,6 +1,7 @@
 """Kimodo and HY-Motion, as stand-ins; and the user's own clips, with the real embedding."""
 
 import json
+import subprocess
 import sys
 import threading
 
@@ -13,6 +14,7 @@ from teleop.errors import TeleopError
 from teleop.evaluation.feasibility import check_clip
 from teleop.human.formats import read_clip, write_clip
 from teleop.human.procedural import Turn, Walk, compose
+from teleop.sources import foreign
 from teleop.sources.text import embedding, staging
 from teleop.sources.text.choice import Choice
 from text_rig import install_hy_motion, install_kimodo
@@ -49,6 +51,23 @@ def test_a_cancelled_program_is_ended(tmp_path):
     with pytest.raises(TeleopError, match="did not finish"):
         kimodo.generate("walk", cancelled)
     assert not psutil.pid_exists(int(pid.read_text()))
+
+
+def test_what_a_program_started_ends_even_with_a_source_that_is_killed(tmp_path):
+    log = tmp_path / "log"
+    script = "import pathlib, runpy, sys; runpy.run_path(sys.argv[1])['run_foreign'](sys.argv[3:], None, pathlib.Path(sys.argv[2]))"  # noqa: E501
+    wrapper = ["sh", "-c", "sleep 600 & echo $!; wait"]  # as `conda run` is
+    with subprocess.Popen([sys.executable, "-S", "-c", script, foreign.__file__, log, *wrapper]) as source:
+        started = psutil.Process(int(wait_for(lambda: log.exists() and log.read_text()) and log.read_text()))
+        source.kill()
+
+    def ended():
+        try:
+            return started.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_for(ended)
 
 
 def test_what_is_installed_is_chosen_and_nothing_is_fetched(tmp_path, monkeypatch):

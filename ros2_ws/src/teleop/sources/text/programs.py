@@ -4,12 +4,8 @@ The prompt goes in a file, so nothing in it can be taken for an option.
 """
 
 import json
-import os
 import shutil
-import signal
-import subprocess
 import tempfile
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from threading import Event
@@ -17,13 +13,13 @@ from threading import Event
 from teleop.control.prompts import one_line
 from teleop.errors import TeleopError
 from teleop.human.formats import read_clip
+from teleop.sources.foreign import run_foreign
 from teleop.sources.text import staging
 from teleop.sources.text.protocol import Motion
 
 PATIENCE_S = 1800  # the first run fetches gigabytes of weights
 _HY_MOTION_MODELS = ("ckpts/tencent/HY-Motion-1.0", "ckpts/tencent/HY-Motion-1.0-Lite")
 _HY_MOTION_FPS = 30
-_OURS_ONLY = ("PYTHONPATH", "PYTHONHOME", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
 class Program:
@@ -39,30 +35,14 @@ class Program:
     def generate(self, prompt: str, cancelled: Event) -> Motion:
         with tempfile.TemporaryDirectory(prefix="teleop-text-") as name:
             folder = Path(name)
-            status = self._run(self._command(" ".join(prompt.split()), folder), folder, cancelled)
+            command = self._command(" ".join(prompt.split()), folder)
+            if (status := run_foreign(command, self._directory, folder / "log", cancelled, PATIENCE_S)) is None:
+                raise TeleopError(f"{self.name} did not finish.")
             made = sorted(folder.glob("out/*.npz"))
             if status or not made:  # HY-Motion exits with 0 after a failure
                 raise TeleopError(f"{self.name} made no motion (exit status {status}). {_complaint(folder / 'log')}")
             clip = read_clip(made[0])
         return Motion(staging.staged(clip), f"{clip.seconds:.1f} s from {self.name}")
-
-    def _run(self, command: Sequence[str | Path], folder: Path, cancelled: Event) -> int:
-        environment = {name: value for name, value in os.environ.items() if name not in _OURS_ONLY}
-        with (folder / "log").open("wb") as log:
-            process = subprocess.Popen(
-                ["nice", "-n", "19", *command],
-                cwd=self._directory, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, process_group=0,
-            )  # fmt: skip
-        try:
-            deadline_s = time.monotonic() + PATIENCE_S
-            while process.poll() is None:
-                if cancelled.wait(0.02) or time.monotonic() > deadline_s:
-                    raise TeleopError(f"{self.name} did not finish.")
-            return process.returncode
-        finally:
-            if process.returncode is None:
-                os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
 
 
 class Kimodo(Program):

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import shutil
-import subprocess
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,12 +12,12 @@ import av
 from teleop.errors import TeleopError
 from teleop.paths import cache_dir
 from teleop.record import Array
+from teleop.sources.foreign import run_foreign
 from teleop.sources.video.estimator import last_line
 from teleop.sources.video.frames import FPS, read_frames
 
 _SCRIPT = "tools/demo/demo.py"
 _MOST_PIXELS = 1920 * 1080
-_OURS = ("PYTHONPATH", "OMP_NUM_THREADS")  # ROS's packages would shadow its own, and nodes keep to one thread
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Gvhmr:
         try:
             write_steady(video, work / "input.mp4")  # a plain name: GVHMR puts it in a Hydra override
             say(f"Running GVHMR, which takes minutes. Its output is in {log}.")
-            self._call([*command, f"--video={work / 'input.mp4'}", f"--output_root='{work}'"], log)
+            run_foreign([*command, f"--video={work / 'input.mp4'}", f"--output_root='{work}'"], self.folder, log)
             result = work / "input" / "hmr4d_results.pt"
             if not result.is_file():  # its exit status also covers the previews that it renders afterwards
                 raise TeleopError(f"GVHMR gave no result: {last_line(log.read_text(errors='replace'))} See {log}.")
@@ -56,13 +55,6 @@ class Gvhmr:
         if not self.python and (conda := shutil.which(os.environ.get("CONDA_EXE", "conda"))):
             return [conda, "run", "--no-capture-output", "-n", "gvhmr", "python"]
         raise TeleopError("GVHMR's Python was not found. Name it with --gvhmr-python (gvhmr_python:= in a launch).")
-
-    def _call(self, command: list[str], log: Path) -> None:
-        environment = {name: value for name, value in os.environ.items() if name not in _OURS}
-        with log.open("wb") as output:
-            subprocess.run(
-                command, cwd=self.folder, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
-            )
 
 
 def write_steady(video: Path, copy: Path) -> None:
