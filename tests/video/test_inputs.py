@@ -2,7 +2,10 @@
 
 import json
 import sys
+import threading
 import time
+from functools import partial
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from teleop.human.formats import read_clip
 from teleop.sources.video import estimator, frames
 from teleop.sources.video.camera import Camera, StreamClock, camera_address
 from teleop.sources.video.frames import read_frames
+from unitree_rig import wait_for
 from video.figure import save
 from video.webcam import Webcam
 
@@ -106,6 +110,17 @@ def test_addresses():
         camera_address("ftp://127.0.0.1/a")
     with pytest.raises(TeleopError, match="no camera /dev/video999"):
         Camera("/dev/video999", print)
+
+
+def test_a_recording_at_an_address_does_not_pass_for_a_live_operator(tmp_path):
+    save(tmp_path / "dance.mkv", map(grey, range(60)), np.arange(60) / 30)
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.handle_request).start()
+        camera = Camera(f"http://127.0.0.1:{server.server_port}/dance.mkv", (said := []).append)
+        camera.start()
+        wait_for(lambda: said)
+        camera.close()
+    assert "it is a recording" in said[0] and camera.take(0) is None
 
 
 def test_pictures_that_were_held_up_keep_their_age():

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from teleop.errors import TeleopError
 from teleop.nodes.source import SourceNode
 from teleop.sources.protocol import Source
 from teleop.sources.video.camera import camera_address
@@ -10,6 +11,8 @@ from teleop.sources.video.camera import camera_address
 class VideoSourceNode(SourceNode):
     def make_source(self) -> Source:
         if address := camera_address(self.setting("video")):
+            if self.setting("gvhmr"):
+                raise TeleopError("GVHMR takes only whole files. For a live camera, leave gvhmr:= out.")
             from teleop.sources.video.live import CameraSource
 
             return CameraSource(address, self.setting("rig"), self.say)
