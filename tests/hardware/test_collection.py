@@ -7,11 +7,13 @@ import time
 import pytest
 
 from episodes.collecting import CAMERAS, Drivers, Remote
+from teleop.control import topics
 from teleop.human.formats import write_clip
 from teleop.human.procedural import Stand, compose
 from teleop.recording.collector import FAULT
 from teleop.recording.episode_folder import list_episodes
 from teleop.recording.episode_reader import KILLED, Episode
+from teleop.recording.reader import read_bag
 from unitree_rig import Rehearsal
 
 LENGTH_S = 0.3
@@ -45,7 +47,7 @@ class Shift:
             time.sleep(0.3)
 
     def collect(self, count):
-        """Notes each kept episode's number, and a time on the robot's clock that it has to span."""
+        """Notes each kept episode's number, and a time on the host's clock that it has to span."""
         while len(self.kept) < count:
             number = self.start()
             time.sleep(LENGTH_S / 2)
@@ -96,8 +98,8 @@ def test_200_episodes_survive_a_fault_and_a_restart(tmp_path):
     assert earlier == {file: file.read_bytes() for file in earlier}
     for path, info in episodes:
         episode = Episode(path)
-        times_s = [tick.state.time_s for tick in episode.ticks()]
-        assert episode.info == info and len(times_s) == info.ticks
+        assert episode.info == info and len(list(episode.ticks())) == info.ticks
+        times_s = read_bag(path, {topics.STATE: []}).columns[topics.STATE]["sent_s"] if info.ticks else []
         if info.outcome == "kept":
             assert times_s[0] < kept[info.number] < times_s[-1]
             for name, pictures in episode.pictures.items():

@@ -17,7 +17,8 @@ from views.test_console import PATIENCE_MS, browser, page  # noqa: F401
 
 # With no GPU, drawing the moving robot would take all of the browser's time.
 DRAW_NOTHING = """for (const name of Object.keys(WebGL2RenderingContext.prototype))
-  if (/^(draw(Arrays|Elements)|clear$|blitFramebuffer)/.test(name)) WebGL2RenderingContext.prototype[name] = () => {};"""
+  if (/^(draw(Arrays|Elements)|clear$|blitFramebuffer)/.test(name))
+    WebGL2RenderingContext.prototype[name] = () => {};"""
 TASK = "<img src=x> *Lift* & {carry}"
 
 
