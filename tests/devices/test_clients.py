@@ -218,6 +218,17 @@ def test_a_pico_gives_its_body_and_buttons_and_says_why_it_cannot():
         assert frames[-1].hands[1].lower  # the buttons work without a body
 
 
+def test_what_a_pico_sent_during_a_silence_keeps_its_age_so_that_an_old_press_cannot_engage():
+    take = standing("y")
+    with linked("xrobotoolkit") as link:
+        link.deliver({"PA01": (take, take.at(0))})
+        link.trouble("No headset is sending")
+        link.server.lag_s, sent_s = 1.4, time.monotonic()
+        link.server.send({"PA01": (take, take.at(0))})
+        (frame,) = link.until(bool, lambda: None)
+        assert frame.capture_s < sent_s
+
+
 def test_a_missing_library_names_the_command_that_installs_it(tmp_path, monkeypatch):
     (tmp_path / "natnet.py").write_text("raise ModuleNotFoundError(name='natnet')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))

@@ -274,3 +274,11 @@ def test_a_frames_age_is_its_delay_beyond_the_quickest(delays_s, offset_s):
         assert clock.capture_s(offset_s + frame / 100, arrived_s) == pytest.approx(50 + frame / 100, abs=2e-3)
         assert clock.capture_s(offset_s + frame / 100, arrived_s) is None
     assert clock.capture_s(offset_s - 100, 60.0) == pytest.approx(60)  # a server that started again
+
+
+def test_a_backlog_after_a_long_gap_has_time_to_drain_before_the_clock_is_given_up():
+    clock = DeviceClock("It")
+    clock.capture_s(0.0, 50.0)
+    assert clock.capture_s(0.01, 55.0) == pytest.approx(50.01, abs=0.02)
+    with pytest.raises(ConnectionError, match="behind"):
+        clock.capture_s(0.02, 57.1)

@@ -42,7 +42,7 @@ class DeviceClock:
 
     def __init__(self, device: str) -> None:
         self._device = device
-        self._device_s, self._offset_s, self._now_s, self._prompt_s = -math.inf, math.inf, 0.0, 0.0
+        self._device_s, self._offset_s, self._now_s, self._late_since_s = -math.inf, math.inf, 0.0, math.inf
 
     def capture_s(self, device_s: float, now_s: float) -> float | None:
         """None for a frame that is no newer than the last."""
@@ -53,9 +53,8 @@ class DeviceClock:
         self._offset_s = min(now_s - device_s, self._offset_s + _DRIFT * (now_s - self._now_s))
         self._device_s, self._now_s = device_s, now_s
         capture_s = device_s + self._offset_s
-        if now_s - capture_s < LATE_S:
-            self._prompt_s = now_s
-        elif now_s - self._prompt_s > SILENT_S:
+        self._late_since_s = math.inf if now_s - capture_s < LATE_S else min(self._late_since_s, now_s)
+        if now_s - self._late_since_s > SILENT_S:
             raise ConnectionError(f"{self._device} is {now_s - capture_s:.1f} s behind.")
         return capture_s
 

@@ -54,12 +54,11 @@ class Reader:
             self._connected = event == _CONNECTED
 
     def frames(self) -> Iterator[list[Frame] | str]:
-        clocks: dict[str, DeviceClock] = {}
+        clocks: dict[str, DeviceClock] = {}  # kept through a silence, after which the backlog must show its age
         while True:
             try:
                 headset, text, heard_s = self._states.get(timeout=1.5)
             except queue.Empty:
-                clocks.clear()
                 if not self._connected:
                     raise ConnectionError(f"{self._service} does not answer. Start it.") from None
                 yield "No headset is sending. In its XRoboToolkit application, connect to this computer and tick Send."
