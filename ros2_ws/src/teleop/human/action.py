@@ -127,7 +127,7 @@ def sample_of(pose: Array) -> Sample:
 
 def tidy(rows: Array) -> Array:
     """In place: flags become 0 or 1, what is unseen takes a fixed value, and rotations become orthonormal."""
-    on_pelvis = (rows[:, _HIPS_SEEN] > 0.5).all(1)
+    on_pelvis = rows[:, _HIPS_SEEN].min(1) > 0.5
     rows[:, SEEN] = (rows[:, SEEN] > 0.5) & on_pelvis[:, None]
     rows[:, PLACES[:-2]] *= rows[:, SEEN, None]
     rows[np.ix_(~on_pelvis, ROTATIONS[0])] = _NO_TURN

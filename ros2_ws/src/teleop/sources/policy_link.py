@@ -40,7 +40,8 @@ class PolicyLink:
     def _exchange(self, observation: Mapping[str, Any]) -> Array:
         body, size = io.BytesIO(), self._image_size
         try:
-            np.savez(body, **{k: fitted(v, size) if isinstance(v, bytes) else v for k, v in observation.items()})
+            arrays: dict[str, Any] = {k: fitted(v, size) if isinstance(v, bytes) else v for k, v in observation.items()}
+            np.savez(body, **arrays)
             self._connection.request("POST", self._path, body.getvalue(), {"Content-Type": "application/x-npz"})
             response = self._connection.getresponse()
             answer = response.read(_LONGEST_ANSWER_BYTES)

@@ -84,7 +84,7 @@ class Camera:
         """A JPEG is decoded only if it is used."""
         kind = "v4l2" if self._device else None
         with av.open(self._address, "r", kind, options=_OPTIONS, timeout=_TIMEOUTS_S) as stream:
-            if stream.duration and stream.size > 0:  # it would come as fast as it downloads, and pass for live
+            if stream.duration and (stream.size or 0) > 0:  # it would come as fast as it downloads, dated now
                 raise OSError(0, "it is a recording, not a live stream: download it, and give its path")
             clock = StreamClock(trusted=stream.format.name in _TRUE_TIMES)
             for packet in stream.demux(video=0) if stream.streams.video else ():
