@@ -1,7 +1,10 @@
 import operator
 import os
+import subprocess
+import sys
 from functools import partial
 
+import psutil
 import pytest
 
 from teleop.batch import Failure, run_all
@@ -23,3 +26,17 @@ def test_a_process_that_dies_loses_one_item():
 def test_no_jobs_is_refused():
     with pytest.raises(TeleopError, match="at least 1"):
         run_all(int, ["1"], jobs=0)
+
+
+def test_workers_end_with_a_killed_parent():
+    job = "import os, time; os.write(1, b'%d\\n' % os.getpid()); time.sleep(300)"
+    program = f"from teleop.batch import run_all; run_all(exec, [{job!r}] * 2, jobs=2)"
+    with subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.PIPE) as parent:
+        workers = [psutil.Process(int(parent.stdout.readline())) for _ in range(2)]
+        parent.kill()
+        try:
+            assert parent.communicate(timeout=30)[0] == b""  # the pipe stays open while a worker lives
+        except subprocess.TimeoutExpired:
+            for worker in workers:
+                worker.kill()
+            raise

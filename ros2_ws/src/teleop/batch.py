@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -51,8 +52,7 @@ def _attempt(function: Callable[[Item], Result], item: Item) -> Result | Failure
 
 def _in_workers(function: Callable[[Item], Any], items: Sequence[Item], jobs: int) -> Iterator[tuple[int, Any]]:
     """A pool for each worker, since a pool that loses one process gives up all its work."""
-    context = multiprocessing.get_context("spawn")  # a fork would inherit other libraries' threads and locks
-    idle = [ProcessPoolExecutor(1, context) for _ in range(jobs)]
+    idle = [_new_pool() for _ in range(jobs)]
     running: dict[Future, tuple[int, ProcessPoolExecutor]] = {}
     waiting = list(reversed(range(len(items))))
     try:
@@ -64,7 +64,7 @@ def _in_workers(function: Callable[[Item], Any], items: Sequence[Item], jobs: in
                 index, pool = running.pop(future)
                 if isinstance(future.exception(), BrokenProcessPool):
                     pool.shutdown()
-                    idle.append(ProcessPoolExecutor(1, context))
+                    idle.append(_new_pool())
                     yield index, Failure("its process died, perhaps for lack of memory.")
                 else:
                     idle.append(pool)
@@ -72,3 +72,19 @@ def _in_workers(function: Callable[[Item], Any], items: Sequence[Item], jobs: in
     finally:
         for pool in idle + [pool for _, pool in running.values()]:
             pool.shutdown(cancel_futures=True)
+
+
+def _new_pool() -> ProcessPoolExecutor:
+    context = multiprocessing.get_context("spawn")  # a fork would inherit other libraries' threads and locks
+    return ProcessPoolExecutor(1, context, initializer=_end_with_parent)
+
+
+def _end_with_parent() -> None:
+    """A worker whose parent was killed would otherwise wait for work forever."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
