@@ -11,9 +11,15 @@ from scipy.spatial.transform import Rotation
 from teleop.egocentric.episode import BODY_POINTS, FINGERS, HAND_POINTS, MOST_FRAMES, SIDES
 from teleop.errors import TeleopError
 from teleop.human.formats.reading import check_size, read_lines
-from teleop.human.formats.table import FILLER_WORDS, HEADER_SEARCH_LINES, LONGEST_LINE, PART_WORDS, TIME_WORDS
-from teleop.human.formats.table import _cells as split_cells
-from teleop.human.formats.table import _numbers as read_numbers
+from teleop.human.formats.table import (
+    FILLER_WORDS,
+    HEADER_SEARCH_LINES,
+    LONGEST_LINE,
+    PART_WORDS,
+    TIME_WORDS,
+    read_numbers,
+    split_cells,
+)
 from teleop.human.formats.words import words_of
 from teleop.record import Array
 

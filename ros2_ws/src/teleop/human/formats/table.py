@@ -48,7 +48,7 @@ def read_table(path: Path) -> Table:
     columns = [found[device, *part] for device in DEVICES for part in POSE]
     clock = [index for index, name in enumerate(header) if TIME_WORDS & set(words_of(name)) and index not in columns]
     clock.sort(key=lambda index: "delta" in header[index].lower())
-    values = _numbers(lines, header_line, separator, header, columns + clock[:1])
+    values = read_numbers(lines, header_line, separator, header, columns + clock[:1])
     check_frame_count(len(values))
     names = {device: header[found[device, "position", "x"]] for device in DEVICES}
     poses = values[:, : len(columns)].reshape(-1, len(DEVICES), len(POSE))
@@ -60,7 +60,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     best: tuple[int, int, str, list[str]] = (0, 0, "", [])
     for index, line in enumerate(lines[:HEADER_SEARCH_LINES]):
         for separator in ",;\t| ":
-            names = _cells(line[:LONGEST_LINE].lstrip("# "), separator)
+            names = split_cells(line[:LONGEST_LINE].lstrip("# "), separator)
             if (count := len(_pose_columns(names))) > best[0]:
                 best = count, index, separator, names
         if best[0] == len(DEVICES) * len(POSE):
@@ -70,7 +70,7 @@ def _find_header(lines: list[str]) -> tuple[int, str, list[str]]:
     return best[1:]
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str) -> list[str]:
     return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])]
 
 
@@ -86,7 +86,7 @@ def _pose_columns(header: list[str]) -> dict[tuple[str, str, str], int]:
     return found
 
 
-def _numbers(lines: list[str], header_line: int, separator: str, header: list[str], columns: list[int]) -> Array:
+def read_numbers(lines: list[str], header_line: int, separator: str, header: list[str], columns: list[int]) -> Array:
     """At NumPy's speed if the cells are numbers or empty; else cell by cell, which can also say what is wrong."""
     rows = lines[header_line + 1 :]
     plain = [_plain(row, separator) for row in rows if row.strip() and not row.startswith("#")]
@@ -95,7 +95,7 @@ def _numbers(lines: list[str], header_line: int, separator: str, header: list[st
             return np.loadtxt(plain, delimiter=separator, usecols=columns, quotechar='"', ndmin=2)
     table = []
     for number, line in enumerate(rows, header_line + 2):
-        cells = _cells(line[:LONGEST_LINE], separator)
+        cells = split_cells(line[:LONGEST_LINE], separator)
         if line.startswith("#") or not any(map(str.isdigit, line)) or cells == header:  # also a row of units
             continue
         if any(cells[len(header) :]):
