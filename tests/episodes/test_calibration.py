@@ -8,6 +8,7 @@ from teleop.human.playback import Playback
 from teleop.human.procedural import Stand, TPose, compose
 from teleop.human.saved_calibration import SavedCalibration
 from teleop.human.tracker import Tracker
+from teleop.nodes.arguments import declared, source_kind
 
 SAVED = Calibration(1.6)
 
@@ -59,3 +60,9 @@ def test_it_is_kept_for_one_owner_and_one_kind_of_source(tmp_path, monkeypatch):
     for text in ("", store.path.read_text().replace("1.62", "16.2")):
         store.path.write_text(text)
         assert store.load() is None
+
+
+def test_each_headset_runtime_has_its_own():
+    (runtimes,) = (argument.choices for argument in declared("headset") if argument.name == "runtime")
+    paths = {SavedCalibration("ada", source_kind("headset", {"runtime": runtime})).path for runtime in runtimes}
+    assert len(paths) == len(runtimes) > 1

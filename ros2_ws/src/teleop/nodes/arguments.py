@@ -61,3 +61,8 @@ def refuse_misspelt(given: Iterable[str], arguments: list[Argument]) -> None:
     for name in given:
         if name not in names and (close := difflib.get_close_matches(name.lower(), names, 1, 0.8)):
             raise TeleopError(f"There is no argument {name}:=. Did you mean {close[0]}:=?")
+
+
+def source_kind(source: str, settings: dict[str, Value]) -> str:
+    """What a saved calibration holds for. One node serves several runtimes, each with its own floor and hands."""
+    return " ".join([source, *(str(settings[name]) for name in ("runtime", "system") if name in settings)])

@@ -23,7 +23,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from teleop.errors import FAILURE_PREFIX, TeleopError
 from teleop.nodes import hardware
-from teleop.nodes.arguments import Argument, Value, declared, refuse_misspelt
+from teleop.nodes.arguments import Argument, Value, declared, refuse_misspelt, source_kind
 from teleop.nodes.cameras import camera_settings, relayed_sources, users_environment
 from teleop.nodes.clip_check import SOURCE_READY
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
@@ -86,7 +86,8 @@ class _Run:
             environment |= loopback_environment()
         self._hardware = settings["robot"] != "sim"
         environment |= hardware.ENVIRONMENT if self._hardware else {}
-        settings |= {"users_environment": users_environment(environment), "source_kind": self._source}
+        settings["users_environment"] = users_environment(environment)
+        settings["source_kind"] = source_kind(self._source, settings)
         self._alive = {_node(kind, settings, environment): name for name, kind in self._nodes(settings).items()}
         if settings["robot"] == "hil":
             self._alive[hardware.simulated_g1(settings, environment)] = "hil"
