@@ -194,3 +194,11 @@ def test_a_stored_record_is_read_by_the_names_of_its_fields():
     stored = bytes(NUMBERS_AT) + np.array([9.0, 1, 2, 3, 4, 5]).tobytes()
     sent_s, state = Decoder(topics.STATE, layouts)(memoryview(stored))
     assert (sent_s, state.tick, state.grip.tolist(), np.count_nonzero(state.data)) == (9, 3, [4, 5], 3)
+
+
+@pytest.mark.parametrize("camera", ["../../outside", "/tmp/outside", "head\n"])
+def test_a_cameras_name_cannot_be_a_path(tmp_path, camera):
+    info = write_episode(tmp_path, 0.1) / "episode.json"
+    info.write_text(json.dumps(json.loads(info.read_text()) | {"cameras": [camera]}))
+    listing = list_episodes(tmp_path)
+    assert not listing.episodes and "cameras" in listing.problems[0]

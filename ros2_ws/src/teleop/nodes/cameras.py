@@ -7,12 +7,13 @@ from collections.abc import Iterable
 
 from teleop.errors import TeleopError
 from teleop.nodes.arguments import Value
+from teleop.recording.episode_info import CAMERA_NAME
 
 MOST_CAMERAS = 8
 SIMULATED = ("head", "left_wrist", "right_wrist", "outside")
 _STREAMS = ("http://", "https://", "rtsp://", "tcp://", "/dev/")
 _ENTRY = re.compile(r"(?:([^=/:]*):?=)?(.*)")
-_NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
+_NAME = re.compile(CAMERA_NAME)
 _TOPIC = re.compile(r"(/[A-Za-z_][A-Za-z0-9_]*)+")
 
 

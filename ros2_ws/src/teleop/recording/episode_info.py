@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 import msgspec
 
@@ -11,6 +11,8 @@ from teleop.errors import TeleopError
 FORMAT_VERSION = 1
 INFO_NAME = "episode.json"
 LONGEST_TASK = 1000
+CAMERA_NAME = "[a-z][a-z0-9_]{0,31}"  # an export names files after it
+_CAMERA = msgspec.Meta(pattern=rf"^{CAMERA_NAME}\Z")
 
 Outcome = Literal["recording", "kept", "interrupted", "discarded"]
 
@@ -34,7 +36,7 @@ class EpisodeInfo(msgspec.Struct, kw_only=True):
     robot: str
     hands: str = "none"
     model_sha256: str
-    cameras: list[str] = []
+    cameras: list[Annotated[str, _CAMERA]] = []
     scene: str = ""
     seed: int | None = None
     success: bool | None = None  # at its end; None where no scene judges it
