@@ -7,18 +7,21 @@ import sys
 import time
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
 import yaml
 from PIL import Image
 
+from egocentric.depth_models import brightness_model
 from egocentric.people import INTRINSICS, SIZE, episode_of
 from egocentric.rendered import write_tables
 from teleop.cli.main import main
 from teleop.egocentric.formats.video import Video
 from teleop.egocentric.labels import Labels
 from teleop.egocentric.record import CanonicalRecord
+from teleop.egocentric.view.depth_model import load_depth_model
 from teleop.human.procedural import Reach, Stand
 from teleop.paths import default_model
 from teleop.recording.dataset.layout import Layout
@@ -101,6 +104,29 @@ def test_another_controller_redoes_only_the_labels(root, ego):
     other = ("--controller", f"teleop:{root / 'other.onnx'}")
     assert "--overwrite" in ego(*other)[2]
     assert list(ego(*other, "--overwrite")[1]["episodes"][0]["stage_seconds"]) == ["labels"]
+
+
+def test_a_guessed_depth_is_reported_and_made_again_once_the_model_is_there(root, monkeypatch, capsys, request):
+    def run(*options):
+        load_depth_model.cache_clear(), capsys.readouterr()
+        main(["ego", str(root / "people"), "-o", str(root / "set"), "-j", "1", *options])
+        return capsys.readouterr()
+
+    def offline(*_):
+        raise OSError
+
+    def stored():
+        return json.loads((root / "set/meta/teleop.json").read_text())["episodes"][0]["depth"]
+
+    request.addfinalizer(load_depth_model.cache_clear)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
+    assert "Depth: 1 guessed as a level table." in run().out and stored() == "table"
+    brightness_model(root / "depth.onnx", (1, 3, 32, 32))
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_: str(root / "depth.onnx"))
+    assert "--overwrite" in run().err
+    (episode,) = json.loads(run("--overwrite", "--json").out)["episodes"]
+    assert (episode["depth"], stored(), list(episode["stage_seconds"])) == ("model", "model", ["view"])
 
 
 def test_a_damaged_stage_is_made_again(root, ego):

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 import huggingface_hub
 import numpy as np
-import onnx
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from egocentric.depth_models import brightness_model
 from egocentric.judging import image_error, simpler_views, true_views
 from egocentric.rendered import FOVY_DEG, Stage, perform, write_episode
 from teleop.egocentric.episode import moved, projected
@@ -99,9 +99,7 @@ def test_masks_cover_the_arms(masked):
         assert hidden.sum() < 2 * arms.sum()
 
 
-def test_masks_spare_most_of_the_cup(masked, request):
-    if "without depth" in request.node.name:
-        request.applymarker(pytest.mark.xfail(reason="41% is lost: fingers behind the cup teach its colour as skin"))
+def test_masks_spare_most_of_the_cup(masked):
     assert max(hidden[cup].mean() for hidden, _, cup in masked) < 0.4
 
 
@@ -157,16 +155,6 @@ def test_a_models_depth_is_made_metric(cup):
         assert np.nanpercentile(np.abs(depth_m / shot.measured_m - 1), 80) < 0.06
 
 
-def brightness_model(path, shape):
-    helper = onnx.helper
-    ends = [
-        [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, s)] for name, s in (("in", shape), ("out", None))
-    ]
-    graph = helper.make_graph([helper.make_node("ReduceMean", ["in"], ["out"], axes=[1], keepdims=0)], "depth", *ends)
-    path.parent.mkdir(exist_ok=True)
-    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 13)], ir_version=8), path)
-
-
 @pytest.mark.parametrize("shape", [("batch", 3, "height", "width"), (1, 3, 32, 32)])
 def test_a_model_runs_from_a_folder(cup, tmp_path, shape):
     brightness_model(tmp_path / "onnx/model.onnx", shape)
@@ -184,6 +172,8 @@ def test_only_the_default_model_may_be_missing(tmp_path, monkeypatch, caplog, re
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     load_depth_model.cache_clear(), request.addfinalizer(load_depth_model.cache_clear)
+    # Once ROS's launch is imported, new loggers keep their records from caplog.
+    monkeypatch.setattr(logging.getLogger(load_depth_model.__module__), "propagate", True)
     with caplog.at_level(logging.WARNING):
         assert load_depth_model(None) is None
     assert DEFAULT_MODEL in caplog.text

@@ -3,6 +3,7 @@
 import argparse
 import json
 import sys
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ from teleop.errors import FAILURE_PREFIX, TeleopError
 from teleop.paths import default_model
 
 WORK_NAME = "teleop-ego-work"
+_DEPTHS = {"measured": "measured", "model": "from a model", "table": "guessed as a level table"}
 _ROWS = {
     "motion_": "Canonical motion, from the person's",
     "direct_": "Direct commands, from the canonical",
@@ -65,10 +67,12 @@ def _summary(report: dict[str, Any], work: Path) -> str:
         parts = (f"{prefix}{part}_error" for part in ("wrist", "torso" if prefix == "motion_" else "camera"))
         cells = (f"{100 * report[f'{part}_m']:.2f} cm {report[f'{part}_rad']:.3f} rad" for part in parts)
         lines.append(f"{title:38}" + "".join(f"{cell:>20}" for cell in cells))
+    depths = Counter(episode["depth"] for episode in report["episodes"])
     return "\n".join(
         [
             f"{report['dataset']} holds {count} of {count + len(report['failed'])} episodes"
             f" ({report['episode_seconds']:.1f} s). This run took {report['seconds']:.0f} s.",
+            f"Depth: {', '.join(f'{number} {_DEPTHS[depth]}' for depth, number in depths.items())}.",
             *lines,
             f"Watch {report['dataset']}/previews. Finished stages are kept in {work}, which may be deleted.",
         ]

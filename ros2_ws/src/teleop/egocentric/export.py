@@ -62,6 +62,7 @@ def write_dataset(path: Path, plans: Sequence[Plan], layout: Layout, *, overwrit
             for plan in plans:
                 labels, task = Labels.load(plan.labels), CanonicalRecord.load(plan.motion).instruction
                 notes = {"source": plan.found.name, "egocentric": True, "controller": plan.options.controller}
+                notes["depth"] = plan.depth
                 dataset.add_episode(
                     task, labels.states, labels.actions, {"head": Video(plan.view)}, **notes, errors=labels.errors
                 )

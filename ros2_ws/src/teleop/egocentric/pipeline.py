@@ -99,6 +99,7 @@ def _report(dataset: Path, plans: Sequence[Plan], options: Options, log: _Log) -
         {
             "name": plan.found.name,
             "frames": count,
+            "depth": plan.depth,
             "preview": str(preview_path(dataset, plan)),
             "stage_seconds": log.stage_s.get(plan.found.name, {}),
             **errors,

@@ -18,13 +18,13 @@ from teleop.egocentric.storage import file_digest, key_of, whole_file
 from teleop.egocentric.survey import Surveyed
 from teleop.egocentric.twist2_controller import Twist2Controller
 from teleop.egocentric.view import RobotMotion, robot_views
-from teleop.egocentric.view.depth_model import load_depth_model
+from teleop.egocentric.view.depth_model import NO_MODEL, load_depth_model
 from teleop.errors import TeleopError
 from teleop.record import Array
 from teleop.robot.observation import IMAGE_SIZE
 from teleop.robot.video import VideoWriter
 
-RECIPE = 1  # raise it when a stage's results change, so that stored ones are made again
+RECIPE = 2  # raise it when a stage's results change, so that stored ones are made again
 CONTROLLERS: dict[str, Callable[[Path], Controller]] = {"teleop": OwnController, "twist2": Twist2Controller}
 Progress = Callable[[float], None]
 
@@ -48,6 +48,8 @@ class Plan:
     found: Found
     seconds: float
     options: Options
+    depth: str  # "measured", "model" or "table"
+    depth_model: Path | None  # found once, so that no worker's download can turn out otherwise
     motion: Path
     view: Path
     labels: Path
@@ -66,10 +68,12 @@ def plans_for(episodes: list[Surveyed], options: Options) -> list[Plan]:
     depth_model = None if all(episode.has_depth for episode in episodes) else load_depth_model(options.depth_model)
     for episode in episodes:
         folder = options.work / key_of(RECIPE, episode.content, digest(options.tracker))
-        view = key_of(folder.name, (depth_model and not episode.has_depth and digest(depth_model.path)) or None)
+        model = depth_model.path.absolute() if depth_model and not episode.has_depth else None
+        depth = "measured" if episode.has_depth else "model" if model else "table"
+        view = key_of(folder.name, model and digest(model))
         labels = key_of(folder.name, options.controller, digest(options.controller_model))
         files = folder / "canonical.npz", folder / f"view-{view}.mp4", folder / f"labels-{labels}.npz"
-        plans.append(Plan(episode.found, episode.seconds, options, *files))
+        plans.append(Plan(episode.found, episode.seconds, options, depth, model, *files))
     return plans
 
 
@@ -82,7 +86,8 @@ def make_view(plan: Plan, progress: Progress) -> None:
     motion = RobotMotion(record.times_s[rows], record.qpos[rows], record.finger_rad[rows], record.human_to_robot)
 
     def stored(video: VideoWriter) -> Iterator[Array]:
-        for picture, time_s in zip(robot_views(episode, motion, plan.options.depth_model), motion.times_s, strict=True):
+        pictures = robot_views(episode, motion, str(plan.depth_model or NO_MODEL))
+        for picture, time_s in zip(pictures, motion.times_s, strict=True):
             video.add(picture, time_s)
             progress(motion.times_s[1])
             yield picture

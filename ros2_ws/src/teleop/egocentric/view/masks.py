@@ -22,6 +22,7 @@ _SURE_SLACK_M, _LOOSENING_PER_M = 0.07, 5.5
 _DEPTH_TOLERANCE_M = 0.03
 _MARGIN_RAD = 0.009  # for blur and colour fringes
 _GRASP_M, _AROUND_M = 0.06, 0.16  # from the finger tips
+_MAYBE_HIDDEN_M = 0.015  # likewise
 _TINTS, _TINT_BLUR = (16, 64, 64), (2.5, 1, 1)  # cells of log green, and of red and blue over green
 _GATHERING = 2.0  # how many times more common a thing's tint is in the grasp than around it
 _RARE = 0.01  # or how much rarer than the commonest
@@ -42,8 +43,11 @@ class Masker:
         on_bones, near_bones = np.zeros((2, 2 * COLOURS))
         grasped, around = np.zeros((2, np.prod(_TINTS)))
         for shot in samples:
-            cells, near = _cells(shot), shot.limbs.closeness > -1
-            on_bones += np.bincount(cells[_on_bones(shot)], minlength=2 * COLOURS)
+            cells, on, near = _cells(shot), _on_bones(shot), shot.limbs.closeness > -1
+            if shot.measured_m is None:  # a finger tip may be behind what it holds, so it counts neither way
+                sure = ~(on & near_tips(shot, _MAYBE_HIDDEN_M))
+                on, near = on & sure, near & sure
+            on_bones += np.bincount(cells[on], minlength=2 * COLOURS)
             near_bones += np.bincount(cells[near], minlength=2 * COLOURS)
             tints, grasp, free = _tints(shot.rgb), near_tips(shot, _GRASP_M), shot.limbs.closeness < 1
             grasped += np.bincount(tints[grasp & free], minlength=len(around))
