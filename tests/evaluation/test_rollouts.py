@@ -49,7 +49,7 @@ def test_it_follows_from_the_first_tick_wherever_the_operator_stands(rig):
     clip, turn = compose([Walk(1.0)], fps=50), arrays.about(arrays.Z, np.array(2.5))
     positions_m = arrays.turn(turn, clip.positions_m) + np.array([3, -2, 0])
     clip = replace(clip, positions_m=positions_m, orientations_wxyz=arrays.compose(turn, clip.orientations_wxyz))
-    driver, reference, modes = driver_for(OURS, 0.0), Poses(retarget(clip).qpos), set()
+    driver, reference, modes = driver_for(OURS, Condition()), Poses(retarget(clip).qpos), set()
     disturbances = Disturbances(Condition(rig), Stretch("walk", 0, clip), 0)
     run = roll_out(driver, clip, reference, disturbances, after_tick=lambda _: modes.add(driver.loop.mode))
     assert run.succeeded and modes == {Mode.ENGAGED}
@@ -107,7 +107,7 @@ def test_initial_bias_has_its_size_and_keeps_the_feet_on_the_floor(wave):
 
 
 def test_a_payload_weighs_on_both_hands():
-    bare_kg, laden_kg = (driver_for(OURS, kg).simulation.model.body_mass.sum() for kg in (0.0, 3))
+    bare_kg, laden_kg = (driver_for(OURS, Condition(payload=kg)).simulation.model.body_mass.sum() for kg in (0.0, 3))
     assert laden_kg - bare_kg == pytest.approx(6)
 
 
@@ -132,3 +132,12 @@ def test_twist2_follows_a_retargeting_and_feels_the_noise(wave, outside_data):
 def test_another_network_is_not_taken_for_twist2():
     with pytest.raises(TeleopError, match="not TWIST2's policy"):
         Twist2(default_model())
+
+
+def test_revisions_hands_and_aids_change_the_rollout(wave):
+    old, new = (driver_for(OURS, Condition(revision=revision)).simulation.model for revision in (5, 15))
+    assert [model.actuator("left_hip_pitch_joint").forcerange[1] for model in (old, new)] == [88, 139]
+    plain = scored(wave, rig="three")
+    for condition in ({"revision": 15}, {"hands": "dex3"}, {"unaided": True}):
+        other = scored(wave, rig="three", **condition)
+        assert other.succeeded and 0 < abs(other.errors["palm"] - plain.errors["palm"]) < 0.03

@@ -11,8 +11,8 @@ from teleop.human.descriptor_layout import POINTS_AT
 from teleop.human.skeleton import WRISTS
 from teleop.record import Array
 
-# The policy half ignores offsets under 30 cm, so a calm operator's are shown larger than they are.
-BOOST, BOOST_LIMIT_M = 2.0, 0.15
+# The policy partly ignores offsets under 30 cm, so a calm operator's are shown larger than they are.
+BOOST, BOOST_LIMIT_M = 1.0, 0.15
 _GYRO, _GRAVITY, _ANGLES, _SPEEDS, _TARGETS, _CUE = (sum(list(ROW.values())[:k]) for k in range(len(ROW)))
 
 

@@ -14,7 +14,7 @@ from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
 from teleop.control.supervisor import Supervisor
 from teleop.control.travel import TRAVEL, Travel
-from teleop.control.trim import release_trim, update_trim
+from teleop.control.trim import ROWS, release_trim, update_trim
 from teleop.human.descriptor_layout import DESCRIPTOR, POINTS_AT, Descriptor
 from teleop.human.tracker import OLDEST_S
 from teleop.record import Array
@@ -31,6 +31,7 @@ class Policy:
 
     def __init__(self, network: Network) -> None:
         self.network = network
+        self.aided = True  # by leg odometry and the trims; turned off only to score a network alone
         self._inputs = tuple(network.inputs[name] for name in ("history", "mask", "heading", "offset"))
         self._outputs = tuple(network.outputs[name] for name in ("target", "velocity", "recovered"))
         self._kinematics, self._odometry = Kinematics(), Odometry()
@@ -63,7 +64,7 @@ class Policy:
 
     def _restart(self, heading_rad: float) -> None:
         self.supervisor = Supervisor(heading_rad, self.network.outputs["recovered"])
-        self._travel, self._trim_m, self._started = Travel(), np.zeros((3, 3)), False
+        self._travel, self._trim_m, self._started = Travel(), np.zeros((ROWS, 3)), False
 
     def _supervise(self, state: RobotState, fresh: Descriptor | None) -> Descriptor:
         supervisor, time_s = self.supervisor, state.time_s
@@ -86,7 +87,8 @@ class Policy:
         kinematics.pose(state.joint_rad)
         _answer(
             command.data, state.data, cue.data, int(supervisor.mode), int(supervisor.reason), supervisor.waiting,
-            supervisor.grip, kinematics.links, self._odometry.data, self._travel.data, self._trim_m, *self._outputs,
+            self.aided, supervisor.grip, kinematics.links, self._odometry.data, self._travel.data, self._trim_m,
+            *self._outputs,
         )  # fmt: skip
         return command
 
@@ -100,30 +102,31 @@ def _feed(
     pelvis = state.orientation_wxyz
     push_robot(history, pelvis, state.gyro_rad_s, state.joint_rad, state.joint_rad_s, target_rad, default_rad)
     put_cue(history, mask, cue.values, cue.mask, trim_m)
-    put_course(heading, offset, cue.anchor, pelvis, travel.offset_m, travel.calm)
+    put_course(heading, offset, cue.anchor, pelvis, travel.offset_m, travelling.urgency(travel))
 
 
 @compiled
 def _answer(
-    command_data: Array, state_data: Array, cue_data: Array, mode: int, reason: int, waiting: bool, grip: Array,
-    links: Array, odometry_data: Array, travel_data: Array, trim_m: Array,
+    command_data: Array, state_data: Array, cue_data: Array, mode: int, reason: int, waiting: bool, aided: bool,
+    grip: Array, links: Array, odometry_data: Array, travel_data: Array, trim_m: Array,
     target_rad: Array, velocity_m_s: Array, recovered: Array,
 ) -> None:  # fmt: skip
     """Fills the command, and finds for the next step where the robot falls short of the operator."""
     command, state, cue = command_data.view(_COMMAND)[0], state_data.view(_STATE)[0], cue_data.view(DESCRIPTOR)[0]
     odometry, travel, pelvis = odometry_data.view(ODOMETRY)[0], travel_data.view(TRAVEL)[0], state.orientation_wxyz
-    update_odometry(odometry, links, pelvis, velocity_m_s, TICK_S)
+    update_odometry(odometry, links, pelvis, velocity_m_s, TICK_S, aided)
     if mode == Mode.STANDING.value or mode == Mode.STOPPED.value:
         travel_data.fill(0)
         release_trim(trim_m, TICK_S)
     else:
-        travelling.judge_calm(travel, cue, TICK_S)
+        if aided:  # every trim is in proportion to it
+            travelling.judge_calm(travel, cue, TICK_S)
         if waiting:
             x, y, _ = rot.rotate(pelvis, *rot.transform(links[_TORSO], _HEAD_M))
             travelling.hold(travel, cue, odometry.position_m[0] + x, odometry.position_m[1] + y)
         else:
             travelling.follow(travel, cue, recovered, odometry.position_m)
-        update_trim(trim_m, cue, travel, links, pelvis, TICK_S)
+        update_trim(trim_m, cue, travel, links, pelvis, waiting, TICK_S)
 
     command.tick, command.mode, command.reason = state.tick, mode, reason
     command.capture_s = cue.capture_s if Mode.ENGAGING.value <= mode <= Mode.ENGAGED.value else 0

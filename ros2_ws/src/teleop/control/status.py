@@ -22,7 +22,7 @@ _PROBLEMS = {
     Problem.UNCALIBRATED: "To calibrate, stand tall with both arms straight out to the sides for one second.",
     Problem.ODD_SIZE: "Those measures are not a standing person's. Check the floor height, and hold the T-pose again.",
     Problem.ABSENT: "Put the headset on, and close any menu.",
-    Problem.IMPLAUSIBLE: "The head is too low, or has jumped. Put the headset on and stand up, or calibrate again.",
+    Problem.IMPLAUSIBLE: "The head is too low, or has jumped. Stand up, with any headset on, or calibrate again.",
 }
 
 

@@ -38,6 +38,12 @@ def judge_calm(travel: Any, cue: Any, dt_s: float) -> None:
 
 
 @compiled
+def urgency(travel: Any) -> float:
+    """How much of the boost to use. None in a stance, where it would set the feet shuffling."""
+    return 0.0 if travel.compared == _HEAD else travel.calm
+
+
+@compiled
 def follow(travel: Any, cue: Any, recovered: Array, pelvis_m: Array) -> None:
     """Call after the network has run on `cue`."""
     x, y = cue.anchor[0] - pelvis_m[0], cue.anchor[1] - pelvis_m[1]

@@ -1,7 +1,7 @@
 """Nudges the wrist points that the policy is shown, until the robot's wrists are where the operator's are.
 
 The arms make up the small moves that the feet ignore, and the joint angles reveal the policy's slow bias. A trim is
-three rows in the anchor frame: the left wrist's bias, the right's, and the make-up of both.
+ROWS rows in the anchor frame: each wrist's bias, the make-up of both, and by how much each wrist last fell short.
 """
 
 from typing import Any
@@ -15,6 +15,7 @@ from teleop.human.skeleton import HEAD, WRISTS
 from teleop.record import Array
 from teleop.robot.kinematics import landmark
 
+ROWS, _SHORT = 5, 3
 MAKE_UP_M, MAKE_UP_LAG_S = 0.12, 1.0
 BIAS_M, BIAS_LAG_S = 0.08, 0.25  # the limit also bounds how much harder a blocked hand pushes
 LEAK_S = 4.0  # lets go of a bias that is doing nothing
@@ -26,7 +27,8 @@ _WRISTS = landmark("left_wrist"), landmark("right_wrist")
 
 
 @compiled
-def update_trim(trim_m: Array, cue: Any, travel: Any, links: Array, pelvis: Array, dt_s: float) -> None:
+def update_trim(trim_m: Array, cue: Any, travel: Any, links: Array, pelvis: Array, waiting: bool, dt_s: float) -> None:
+    """A `waiting` robot keeps its wrists where they were, not where they should have been: it may hold something."""
     offset_m, calm = travel.offset_m, travel.calm
     make_up_m, wanted_m = trim_m[2], rot.at_most(MAKE_UP_M, *rot.turn_xy(-cue.anchor[2], offset_m[0], offset_m[1]))
     for k in range(2):
@@ -48,7 +50,12 @@ def update_trim(trim_m: Array, cue: Any, travel: Any, links: Array, pelvis: Arra
         # Asking a straight arm for more would only make the robot crouch or lean.
         _limit(goal_m, max(ARM_REACH_M, rot.length(arm_m)))
         for k in range(3):
-            pull_m = calm * (goal_m[k] - arm_m[k]) - (1 - calm) ** 2 * trim_m[hand, k]
+            short_m = goal_m[k] - arm_m[k]
+            if waiting:
+                short_m -= trim_m[_SHORT + hand, k]
+            else:
+                trim_m[_SHORT + hand, k] = travel.calm * cue.mask[-1] * short_m
+            pull_m = calm * short_m - (1 - calm) ** 2 * trim_m[hand, k]
             trim_m[hand, k] += dt_s * (pull_m / BIAS_LAG_S - trim_m[hand, k] / LEAK_S)
         _limit(trim_m[hand], BIAS_M)
 

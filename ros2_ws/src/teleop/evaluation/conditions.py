@@ -1,13 +1,15 @@
 """What a rollout is put through. Each setting is declared once, with its bounds."""
 
 import argparse
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any
 
 from teleop.errors import TeleopError
 from teleop.human.playback import RIGS
 from teleop.human.skeleton import POINTS
+from teleop.robot.g1 import MODE_MACHINE, REVISIONS
 
+HANDS = ("none", "dex3")
 DELAY_STEP_MS = 5  # the simulation's
 
 
@@ -26,14 +28,19 @@ class Condition:
     delay: int = _setting(5, 0, 500, "MS", f"from the policy to the servos, in steps of {DELAY_STEP_MS}")
     push: float = _setting(0.0, 0, 5, "M/S", "a level shove every 2 s changes the robot's velocity by this")
     payload: float = _setting(0.0, 0, 20, "KG", "a mass in each palm")
+    revision: int = _setting(MODE_MACHINE, 5, 15, "N", "the hardware revision whose motors are simulated")
+    hands: str = "none"
+    unaided: bool = False
 
     def __post_init__(self) -> None:
         if self.rig not in RIGS:
             raise TeleopError(f"--rig is {self.rig!r}. Choose from: {', '.join(RIGS)}.")
-        for setting in fields(self)[1:]:
+        for setting in _numbers():
             (low, high), value = setting.metadata["range"], getattr(self, setting.name)
             if not low <= value <= high:
                 raise TeleopError(f"--{setting.name} is {value}. It must be from {low} to {high}.")
+        if self.revision not in REVISIONS:
+            raise TeleopError(f"--revision is {self.revision}. Choose from: {', '.join(map(str, REVISIONS))}.")
         if self.delay % DELAY_STEP_MS:
             raise TeleopError(f"--delay is {self.delay}. It must be a multiple of {DELAY_STEP_MS} milliseconds.")
         if self.rig != "full" and self.points != len(POINTS):
@@ -48,10 +55,16 @@ class Condition:
         return cls(**{setting.name: getattr(arguments, setting.name) for setting in fields(cls)})
 
 
+def _numbers() -> list[Field[Any]]:
+    return [setting for setting in fields(Condition) if setting.metadata]
+
+
 def add_condition_arguments(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("condition", "They combine. Lengths are at the robot's size.")
     group.add_argument("--rig", choices=list(RIGS), default="full", help="three is a headset's: head and wrists only")
-    for setting in fields(Condition)[1:]:
+    group.add_argument("--hands", choices=HANDS, default="none", help="what the robot has at its wrists")
+    group.add_argument("--unaided", action="store_true", help="the network alone: no leg odometry and no trims")
+    for setting in _numbers():
         default, about = setting.default, setting.metadata
         summary = f"{about['help']} (default {default})"
         group.add_argument(

@@ -19,7 +19,9 @@ from teleop.human.playback import Playback
 from teleop.human.skeleton import JOINT, POINTS
 from teleop.retarget import retarget
 from teleop.robot import g1
+from teleop.robot.dex3_model import add_dex3
 from teleop.robot.mujoco_model import build_spec
+from teleop.robot.revisions import fit_motors
 from teleop.robot.simulation import Simulation
 
 _PAYLOAD_RADIUS_M = 0.04
@@ -57,6 +59,7 @@ class OwnDriver:
         condition, self._tick = disturbances.condition, 0
         self._playback = Playback(clip, condition.rig)
         self.loop.corrupt = (lambda cue: disturbances.corrupt(cue, self._tick)) if disturbances.corrupts else None
+        self.loop.policy.aided = not condition.unaided
         self.loop.start_engaged(self._playback.sample(0.0), condition.delay / 1000)
 
     def tick(self, tick: int) -> None:
@@ -91,16 +94,22 @@ class PeerDriver:
         self._state = self._link.tick(self._policy.step(self._commands[tick], self._state))
 
 
+def driver_for(contender: Contender, condition: Condition) -> Driver:
+    return _driver(contender, condition.payload, condition.revision, condition.hands)
+
+
 @lru_cache(maxsize=8)
-def driver_for(contender: Contender, payload_kg: float) -> Driver:
+def _driver(contender: Contender, payload_kg: float, revision: int, hands: str) -> Driver:
     """Kept for the process's next stretch, since building one takes as long as a short rollout."""
+    simulation = _simulation(payload_kg, revision, hands)
     if contender.is_peer:
-        return PeerDriver(twist2.Twist2(contender.path), _simulation(payload_kg))
-    return OwnDriver(Network(contender.path), _simulation(payload_kg))
+        return PeerDriver(twist2.Twist2(contender.path), simulation)
+    return OwnDriver(Network(contender.path), simulation)
 
 
-def _simulation(payload_kg: float) -> Simulation:
-    spec = build_spec()
+def _simulation(payload_kg: float, revision: int, hands: str) -> Simulation:
+    spec = add_dex3(build_spec()) if hands == "dex3" else build_spec()
+    fit_motors(spec, revision)
     for link, palm_m in (g1.LANDMARKS_M[name] for name in ("left_palm", "right_palm") if payload_kg):
         inertia_kg_m2 = np.full(3, 0.4 * payload_kg * _PAYLOAD_RADIUS_M**2)
         spec.body(link).add_body(pos=palm_m, mass=payload_kg, ipos=(0, 0, 0), inertia=inertia_kg_m2, explicitinertial=1)

@@ -31,7 +31,7 @@ def evaluate(
     """A file that cannot be scored is named in `skipped`. It is an error only if none can be."""
     results = Results(study)
     for contender in study.contenders:
-        driver_for(contender, study.condition.payload)  # refuses an unfit model before any work
+        driver_for(contender, study.condition)  # refuses an unfit model before any work
     coded = _coded_trials(results)
     motions, others = (_read(paths, options, jobs, results.skipped) for paths in (files, unseen))
     trials, asked = study.trials(), [study.trial(contender) for contender in study.contenders]

@@ -41,7 +41,7 @@ class Film:
 def shoot(film: Film) -> None:
     """The same seed gives the rollout that was scored, here carried on past its failure."""
     clip, condition = film.stretch.clip, film.trial.condition
-    driver = driver_for(film.trial.contender, condition.payload)
+    driver = driver_for(film.trial.contender, condition)
     disturbances = Disturbances(condition, film.stretch, film.seed)
     qpos = roll_out(driver, clip, Poses(retarget(clip).qpos), disturbances, height_limit_m=np.inf).robot.qpos
     last_up = round(film.seconds_up * RATE_HZ)

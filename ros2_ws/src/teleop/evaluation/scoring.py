@@ -66,7 +66,7 @@ def score(job: Job) -> list[Score]:
 
 
 def _score(job: Job, trial: Trial, reference: Poses) -> Score:
-    driver, clip, picks = driver_for(trial.contender, trial.condition.payload), job.stretch.clip, []
+    driver, clip, picks = driver_for(trial.contender, trial.condition), job.stretch.clip, []
 
     def count_codes(tick: int) -> None:
         if tick % _CODES_EVERY == 0 and isinstance(driver, OwnDriver):

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 MODE_MACHINE = 5
+REVISIONS = (5, 11, 13, 15)  # all with 29 joints and a free waist; revisions.py has how they differ
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,9 @@ ODOMETRY = Odometry.dtype()
 
 
 @compiled
-def update_odometry(odometry: Any, links: Array, pelvis: Array, velocity_m_s: Array, dt_s: float) -> None:
+def update_odometry(
+    odometry: Any, links: Array, pelvis: Array, velocity_m_s: Array, dt_s: float, on_legs: bool
+) -> None:
     """`links` is Kinematics.links, and `velocity_m_s` the policy's estimate in the heading frame."""
     now, last, position_m = _sole_corners(pelvis, links), odometry.corners, odometry.position_m
     x = y = total = 0.0
@@ -43,7 +45,7 @@ def update_odometry(odometry: Any, links: Array, pelvis: Array, velocity_m_s: Ar
     pace_m_s = odometry.pace_m_s
     pace_m_s[0] += (guess_x - pace_m_s[0] * dt_s) / _PACE_LAG_S
     pace_m_s[1] += (guess_y - pace_m_s[1] * dt_s) / _PACE_LAG_S
-    legs = min(1.0, max(0.0, (_FAST_M_S - math.hypot(pace_m_s[0], pace_m_s[1])) / (_FAST_M_S - _SLOW_M_S)))
+    legs = on_legs * min(1.0, max(0.0, (_FAST_M_S - math.hypot(pace_m_s[0], pace_m_s[1])) / (_FAST_M_S - _SLOW_M_S)))
     if total > 0:
         position_m[0] += legs * x / total + (1 - legs) * guess_x
         position_m[1] += legs * y / total + (1 - legs) * guess_y

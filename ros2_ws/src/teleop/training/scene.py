@@ -1,11 +1,7 @@
-"""The MuJoCo G1 with the sites and sensors that the task reads, and the motors of each hardware revision."""
-
-from dataclasses import astuple
+"""The MuJoCo G1 with the sites and sensors that the task reads."""
 
 import mujoco
-import numpy as np
 
-from teleop.record import Array
 from teleop.robot import g1
 from teleop.robot.mujoco_model import build_spec
 
@@ -28,18 +24,7 @@ POINTS = (*KEYS, *((link, tuple(corner_m)) for link in g1.FOOT_LINKS for corner_
 # In sensordata: the floor's vertical force on each foot, and the hardest contact of the robot with itself.
 FOOT_FORCES, SELF_FORCE = slice(2, 6, 3), 6
 
-_M_5010 = g1.Motor(g1.M_4010.armature_kg_m2, 13.4, 27)  # its rotor's inertia is not published
-_NEWER_HIPS, _NEWER_WRISTS = {"hip_pitch": g1.M_7520_22}, {"wrist_pitch": _M_5010, "wrist_yaw": _M_5010}
-_REVISIONS = {5: {}, 11: _NEWER_HIPS, 13: _NEWER_WRISTS, 15: _NEWER_HIPS | _NEWER_WRISTS}
 _FORCE, _LARGEST, _NET = 2, 2, 3  # a contact sensor's field, and two ways to reduce its contacts
-
-
-def motors(revision: int) -> Array:
-    """Armatures, torque limits and speed limits, each by joint."""
-    values = np.stack([g1.ARMATURE_KG_M2, g1.TORQUE_LIMIT_NM, g1.SPEED_LIMIT_RAD_S])
-    for part, motor in _REVISIONS[revision].items():
-        values[:, [part in name for name in g1.JOINT_NAMES]] = np.array(astuple(motor))[:, None]
-    return values
 
 
 def build_scene(*, joint_friction: bool = False) -> mujoco.MjModel:

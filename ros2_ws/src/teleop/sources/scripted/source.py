@@ -81,7 +81,7 @@ class ScriptedSource:
         """Never after a halt that a person or the bridge asked for."""
         status = self._stack.status
         waiting = status.mode in ("standing", "paused") and status.reason not in ("asked", "bridge")
-        if waiting and status.calibrated and self._robot_s - self._asked_s > _ASK_EVERY_S:
+        if waiting and status.simulated and status.calibrated and self._robot_s - self._asked_s > _ASK_EVERY_S:
             self._asked_s = self._robot_s
             self._stack.request(Request.ENGAGE)
 
