@@ -24,6 +24,7 @@ robot:
   hand_payload_share: 0.3
   torso_payload_kg: [-1.0, 2.5]
   longest_delay_ms: 15   # of commands, in physics steps of 5 ms
+  delayed_share: 1.0     # of episodes whose delay may be that long; in the others it is at most 15 ms
   speed_limits: true     # a motor's torque fades to nothing between half its top speed and all of it
   joint_friction_nm: 0.4 # at most, for an arm's motor; 0 makes the physics faster
   push_m_s: 0.6

@@ -16,3 +16,4 @@ teacher: {samples: 16000, epochs: 4, minibatches: 2, first_lr: 1.0e-3, lr: [3.0e
 prior: {samples: 40000, epochs: 2, minibatches: 8, lr: [4.0e-3, 3.0e-4]}
 distil: {samples: 10000, epochs: 4, minibatches: 8, lr: [3.0e-3, 1.0e-3]}
 student: {samples: 3000, minibatches: 2}
+coach: {minutes: 1, samples: 3000, step: [3.0, 1.0], decisive: 0.3, ridge: 0.004}

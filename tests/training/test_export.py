@@ -38,14 +38,13 @@ def test_the_checkpoint_is_the_shipped_model(shipped, met, shipped_checkpoint):
     assert shipped_checkpoint.stat().st_size < 9e6
 
 
-def test_the_baselines_weights_give_the_baselines_actions(outside_data, shipped, met):
+def test_the_baselines_weights_give_the_baselines_actions(outside_data, met):
     settings = load_recipe("default").networks
     imported = Networks(settings)
     Checkpoint.load(outside_data / "baseline" / "weights").give_to(imported, settings)
     expected = trace(onnx.load(outside_data / "baseline" / "student.onnx"), met.flattened().numpy(), list(OUTPUTS))
-    for networks in (imported, shipped):
-        for name, got in export.answers(networks, met).items():
-            assert np.percentile(abs(got - expected[name]).max(1), 98) < 2e-4
+    for name, got in export.answers(imported, met).items():
+        assert np.percentile(abs(got - expected[name]).max(1), 98) < 2e-4
 
 
 def test_the_baselines_teacher_understands_the_privileged_view(outside_data, library, smoke):

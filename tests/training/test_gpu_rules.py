@@ -17,6 +17,7 @@ from teleop.training.tensors import Batch
 
 # Operators that make the host wait for the device, or copy to it.
 WAITING = ("_local_scalar_dense", "nonzero", "masked_select", "lift_fresh", "unique", "repeat_interleave", "equal")
+BY_GRADIENT = [name for name in STAGES if name != "coach"]
 SMALL = (
     "envs=8",
     "cpu_envs=8",
@@ -82,7 +83,7 @@ def test_a_step_can_be_replayed_as_a_graph(motions, monkeypatch, name):
     torch.testing.assert_close(*rollouts, rtol=0, atol=0)
 
 
-@pytest.mark.parametrize("name", STAGES)
+@pytest.mark.parametrize("name", BY_GRADIENT)
 def test_a_rollout_never_waits_for_the_device(motions, name):
     stage = stage_of(name, motions)
     with torch.no_grad():
@@ -114,7 +115,7 @@ def test_the_task_keeps_every_tensor_on_its_device(motions, smoke):
     assert networks.actor.see(networks.prior, running.inputs).device == meta
 
 
-@pytest.mark.parametrize(("name", "recipe"), [*((name, "smoke") for name in STAGES), ("distil", "paper")])
+@pytest.mark.parametrize(("name", "recipe"), [*((name, "smoke") for name in BY_GRADIENT), ("distil", "paper")])
 def test_every_stage_learns_under_autocast(motions, monkeypatch, name, recipe):
     team = Team("cpu")
     monkeypatch.setattr(team, "autocast", lambda: torch.autocast("cpu", torch.float16))

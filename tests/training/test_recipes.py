@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["smok"], "default, paper, smoke"),
+        (["smok"], "default, coach, paper, smoke"),
         (["smoke", "--set", "robot.hand_mass=1"], "unknown field `hand_mass`"),
         (["smoke", "--set", "teacher.lr=[-1, 1]"], "teacher.lr[0]"),
         (["smoke", "--set", "teacher.minutes=.nan"], "teacher.minutes"),
@@ -68,7 +68,8 @@ def test_a_recipe_file_extends_another(tmp_path):
 @pytest.mark.parametrize(
     ("name", "trained", "stages"),
     [
-        ("default", [], list(STAGES)),
+        ("default", [], ["teacher", "prior", "distil", "student"]),
+        ("coach", ["prior", "actor"], ["coach"]),
         ("paper", [], ["teacher", "distil", "student"]),
         ("default", ["teacher"], ["prior", "distil", "student"]),
         ("default", ["prior", "actor"], ["student"]),

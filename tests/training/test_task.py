@@ -110,7 +110,7 @@ def test_the_sampler_favours_the_seconds_before_falls(motions, share, least, mos
     sampler, rows = Sampler(motions, share), torch.arange(len(motions.people)).repeat(10)
     sampler.record(rows, rows // FPS == 40)
     sampler.update()
-    seconds = sampler.draw(20000) // FPS
+    seconds = sampler.draw(Batch(20000, torch.device("cpu"))) // FPS
     assert least < ((seconds >= 38) & (seconds <= 40)).float().mean() < most
     assert len(seconds.unique()) == len(sampler.falls)
 

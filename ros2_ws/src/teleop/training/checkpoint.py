@@ -21,7 +21,7 @@ from teleop.training.stage import under
 
 NETWORKS = ("teacher", "critic", "prior", "actor")
 _LARGE = 50_000  # values; smaller tensors are kept exactly
-_OPTIONAL = ("log_std", "auxiliary.", "router.")  # what a state dict may lack
+_OPTIONAL = ("log_std", "auxiliary.", "router.", "coached")  # what a state dict may lack
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Checkpoint:
                 raise TeleopError(f"The checkpoint does not fit the recipe: {changed}.")
             for key, value in network.state_dict().items():
                 if key not in state and key.startswith(_OPTIONAL):
-                    state[key] = value
+                    state[key] = value * (key != "coached")
                 if key not in state or state[key].shape != value.shape:
                     raise TeleopError(f"The checkpoint's {name}.{key} does not fit networks.{name} in the recipe.")
             network.load_state_dict(state, strict=False)

@@ -16,7 +16,7 @@ from teleop.robot import g1
 from teleop.training.archive import write_whole
 from teleop.training.builder import trace
 from teleop.training.checkpoint import Checkpoint
-from teleop.training.graph import ACTION_SCALE_RAD, HUMAN_LAGS, build_graph, build_model, target_range_rad
+from teleop.training.graph import ACTION_SCALE_RAD, AT_REST_M_S, HUMAN_LAGS, build_graph, build_model, target_range_rad
 from teleop.training.library import Library, build_library
 from teleop.training.networks import JOINTS, Networks
 from teleop.training.prior import Inputs
@@ -79,7 +79,8 @@ def answers(networks: Networks, inputs: Inputs) -> dict[str, Array]:
     action, heads = actor(actor.standardise(actor.see(prior, inputs)))
     target_rad = (g1.DEFAULT_POSE_RAD + (actor.scale_rad * action).numpy()).clip(*target_range_rad())
     recovered = prior.command(inputs, actor.settings.frame)[1]
-    return {"target": target_rad, "velocity": heads.velocity.numpy(), "recovered": recovered.numpy()}
+    velocity_m_s = heads.velocity.hardshrink(AT_REST_M_S * actor.coached.item())
+    return {"target": target_rad, "velocity": velocity_m_s.numpy(), "recovered": recovered.numpy()}
 
 
 def graph_weights(networks: Networks) -> dict[str, Array]:

@@ -17,11 +17,12 @@ from teleop.robot.mujoco_model import build_model as build_robot
 from teleop.training.builder import Builder
 from teleop.training.known_answer import known_answer
 from teleop.training.quantise import quantise
+from teleop.training.seen import COURSE, PROPRIO_LAGS, SMALL, URGES
 
 Weights = Mapping[str, Array]
 
 HUMAN_LAGS = (0, 1, 2, 4, 7, 12)  # control steps back that the estimator sees
-PROPRIO_LAGS = (0, 1, 2, 3, 5, 8)  # and that the actor sees
+AT_REST_M_S = 0.025  # a coached actor gives a slower estimate as 0, so that summing it does not drift
 
 _DESCRIPTOR, _MASK = ROW["descriptor"], INPUTS["mask"][0]
 _PROPRIO = sum(ROW.values()) - _DESCRIPTOR
@@ -83,7 +84,8 @@ def build_graph(weights: Weights, channels: int = 128, frame: str = "operator") 
     innovation = b.op("Sub", b.pick(descriptors, 0), prototype)
     gain = b.op("Mul", b.op("Sigmoid", gate), visible)
     b.op("Add", prototype, b.op("Mul", gain, innovation), name="recovered")
-    _act(b, actor, *_actor_input(b, forecast, proprio, frame))
+    x, columns = _actor_input(b, forecast, proprio, frame)
+    _act(b, actor, *(_with_urges(b, x, columns) if actor.get("coached") else (x, columns)))
     return b.model()
 
 
@@ -145,6 +147,11 @@ def _actor_input(b: Builder, forecast: str, proprio: str, frame: str) -> tuple[s
     return seen, np.hstack([*columns, offset, mask, rows])
 
 
+def _with_urges(b: Builder, x: str, columns: Array) -> tuple[str, Array]:
+    course = b.pick(x, [list(columns).index(column) for column in COURSE])
+    return b.join(x, b.op("Clip", course, -SMALL, SMALL)), np.hstack([columns, URGES])
+
+
 def _about_hips(vectors: int) -> Array:
     """The matrix that takes the hips' middle from each key point."""
     matrix = np.eye(vectors)
@@ -192,7 +199,10 @@ def _act(b: Builder, actor: Weights, x: str, columns: Array) -> None:
         x = b.silu(b.op("Gemm", x, matrix, bias, name=f"actor_{index}"))
     matrix, bias = _layer(actor, "head")
     joints = g1.JOINT_COUNT
-    b.op("Gemm", x, matrix[:, joints:], bias[joints:], name="velocity")
+    if actor.get("coached"):
+        b.op("Shrink", b.op("Gemm", x, matrix[:, joints:], bias[joints:]), lambd=AT_REST_M_S, name="velocity")
+    else:
+        b.op("Gemm", x, matrix[:, joints:], bias[joints:], name="velocity")
     rest_rad = g1.DEFAULT_POSE_RAD + ACTION_SCALE_RAD * bias[:joints]
     wanted = b.op("Gemm", x, ACTION_SCALE_RAD * matrix[:, :joints], rest_rad)
     low_rad, high_rad = target_range_rad()

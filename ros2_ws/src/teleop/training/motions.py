@@ -9,7 +9,7 @@ from torch import Tensor
 from teleop.human.skeleton import POINTS, TURNS
 from teleop.record import Array, Record, Scalar, Vector
 from teleop.robot import g1
-from teleop.training import scene
+from teleop.training import scene, tensors
 from teleop.training.stretches import mirrored
 from teleop.training.tensors import Rows, compose, join, length, rotation_vector, undo
 from teleop.training.variation import FPS
@@ -86,9 +86,9 @@ class Sampler:
         self.visits, self.falls, self._cumulative = torch.zeros(3, -(-self._rows // FPS), device=motions.first.device)
         self.update()
 
-    def draw(self, count: int) -> Tensor:
+    def draw(self, batch: tensors.Batch) -> Tensor:
         """Rows of the tables."""
-        pick, within = torch.rand(2, count, device=self.falls.device)
+        pick, within = batch.uniform(), batch.uniform()
         second = torch.searchsorted(self._cumulative, pick)
         return (second * FPS + (within * FPS).long()).clamp(max=self._rows - 1)
 

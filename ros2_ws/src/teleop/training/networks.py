@@ -9,19 +9,17 @@ from msgspec.structs import asdict
 from torch import Tensor, nn
 from torch.nn import functional
 
-from teleop.control.model_file import INPUTS
-from teleop.human.descriptor_layout import SIZE
 from teleop.robot import g1
 from teleop.training import recipe
-from teleop.training.graph import PROPRIO_LAGS, action_scale_rad
-from teleop.training.prior import PROPRIO_SIZE, Inputs, Prior
+from teleop.training.graph import action_scale_rad
+from teleop.training.prior import Inputs, Prior
 from teleop.training.privileged import Privileged, Truth
+from teleop.training.seen import COURSE, PROPRIO_LAGS, SEEN, SMALL, URGES, columns
 from teleop.training.tensors import Rows, constant, join
 
 JOINTS = g1.JOINT_COUNT
 _RIG = slice(Privileged.fields["rig"].start, Privileged.fields["rig"].stop)
-_GAP, _PADDING = 3, 12  # unused inputs of the actor, to a size that tensor cores like
-_COMMAND = 2 * SIZE + sum(INPUTS[name][0] for name in ("heading", "offset", "mask"))
+_GAP, _PADDING = len(columns("unused", "gap")), len(columns("unused", "padding"))
 
 
 class Mlp(nn.Module):
@@ -48,8 +46,12 @@ class Mlp(nn.Module):
         self.mean.lerp_(mean, rate)
         self.var.copy_((blended - self.mean.square()).clamp(min=0))
 
+    @property
+    def spread(self) -> Tensor:
+        return (self.var + 1e-3).sqrt()
+
     def standardise(self, x: Tensor) -> Tensor:
-        return ((x - self.mean) * (self.var + 1e-3).rsqrt()).clamp(-8, 8)
+        return ((x - self.mean) / self.spread).clamp(-8, 8)
 
     def read_out(self, features: Tensor) -> Tensor:
         with torch.autocast(features.device.type, enabled=False):
@@ -117,17 +119,28 @@ class Teacher(Policy):
 
 
 class Actor(Policy):
+    coached: Tensor  # 0 or 1
+
     def __init__(self, settings: recipe.Actor) -> None:
-        inputs = _COMMAND + _GAP + PROPRIO_SIZE * len(PROPRIO_LAGS) + _PADDING
-        super().__init__(inputs, settings.widths, settings.least_action_rad, 0.2)
+        super().__init__(len(SEEN), settings.widths, settings.least_action_rad, 0.2)
         self.settings = settings
         self.auxiliary = nn.Linear(settings.widths[-1], Truth.size - 3)
+        self.register_buffer("coached", torch.zeros(()))
+
+    @torch.no_grad()
+    def prepare_for_coaching(self) -> None:
+        """Turns on the inputs that repeat small errors of place and heading, with no weight as yet."""
+        if not self.coached:
+            self.coached.fill_(1)
+            self.body.get_parameter("0.weight")[:, URGES] = 0
+            self.mean[list(URGES)], self.var[list(URGES)] = 0, (SMALL / 2) ** 2
 
     def see(self, prior: Prior, inputs: Inputs) -> Tensor:
         """Its input, not yet standardised."""
         command = join(prior.command(inputs, self.settings.frame)[0], inputs.offset, inputs.mask)
         proprioception = inputs.proprioception[:, constant(PROPRIO_LAGS, command.device)].flatten(1)
-        return join(functional.pad(command, (0, _GAP)), functional.pad(proprioception, (0, _PADDING)))
+        small = self.coached * command[:, constant(COURSE, command.device)].clamp(-SMALL, SMALL)
+        return join(functional.pad(command, (0, _GAP)), proprioception, functional.pad(small, (0, _PADDING)))
 
     def forward(self, x: Tensor) -> tuple[Tensor, Rows]:
         """Actions, and the five auxiliary heads."""

@@ -26,8 +26,8 @@ def planned(recipe: Recipe, trained: Collection[str], asked: Sequence[str] | Non
     present = [name for name in STAGES if getattr(recipe, name)]
     if unknown := set(asked or ()) - set(present):
         raise TeleopError(f"The recipe has no stage {min(unknown)!r}. Choose from: {', '.join(present)}.")
-    brought = {"teacher": {"teacher", "actor"}, "prior": {"prior"}, "distil": {"actor"}, "student": set()}
-    names = [name for name in present if (name in asked if asked else brought[name].isdisjoint(trained))]
+    brought = {"teacher": {"teacher", "actor"}, "prior": {"prior"}, "distil": {"actor"}}
+    names = [name for name in present if (name in asked if asked else brought.get(name, set()).isdisjoint(trained))]
     if not names:
         raise TeleopError("There is no stage to run.")
     _check_order(recipe, names, set(trained))
@@ -40,10 +40,11 @@ def planned(recipe: Recipe, trained: Collection[str], asked: Sequence[str] | Non
 def _check_order(recipe: Recipe, names: list[str], trained: set[str]) -> None:
     joint = {"prior"} if recipe.distil and recipe.distil.codebook else set()
     needs = {"distil": {"teacher", "prior"} - joint, "student": {"prior", "actor"}}
-    gives = {"teacher": {"teacher"}, "prior": {"prior"}, "distil": {"actor"} | joint, "student": set()}
+    needs["coach"] = needs["student"]
+    gives = {"teacher": {"teacher"}, "prior": {"prior"}, "distil": {"actor"} | joint}
     for name in names:
         if missing := needs.get(name, set()) - trained:
             raise TeleopError(
                 f"The {name} stage needs a trained {min(missing)}: add its stage, or give it with --init."
             )
-        trained |= gives[name]
+        trained |= gives.get(name, set())

@@ -15,7 +15,7 @@ Envs = Annotated[int, Meta(ge=2, le=1 << 18)]
 HandKg = Annotated[float, Meta(ge=0, le=10)]
 TorsoKg = Annotated[float, Meta(ge=-5, le=30)]
 
-STAGES = ("teacher", "prior", "distil", "student")
+STAGES = ("teacher", "prior", "distil", "student", "coach")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -44,6 +44,7 @@ class Robot(Section, frozen=True):
     joint_friction_nm: Scale
     push_m_s: Scale
     randomisation: Scale
+    delayed_share: Share = 1.0
 
 
 class Rigs(Section, frozen=True):
@@ -115,9 +116,12 @@ class Guidance(Section, frozen=True):
     arms: Weight
 
 
-class Stage(Section, frozen=True):
+class Budget(Section, frozen=True):
     minutes: Annotated[float, Meta(gt=0, le=1e6)]
     samples: Annotated[int, Meta(ge=1)] | None
+
+
+class Stage(Budget, frozen=True):
     epochs: Count
     minibatches: Count
     lr: tuple[Rate, Rate]
@@ -127,6 +131,12 @@ class Distil(Stage, frozen=True):
     huber: Annotated[float, Meta(gt=0, le=100)]
     codebook: Weight
     heads: Heads
+
+
+class Coach(Budget, frozen=True):
+    step: tuple[Weight, Weight]
+    decisive: Annotated[float, Meta(gt=0, le=1000)]
+    ridge: Rate
 
 
 class Ppo(Stage, frozen=True):
@@ -167,11 +177,12 @@ class Recipe(Section, frozen=True):
     prior: Stage | None
     distil: Distil | None
     student: StudentPpo | None
+    coach: Coach | None = None
 
     def __post_init__(self) -> None:
         if not any(self.rewards.values()) or not all(map(math.isfinite, self.rewards.values())):
             raise ValueError("Every reward needs a finite weight, and one of them a weight that is not 0")
         rollout = min(self.envs, self.cpu_envs) * self.horizon
         for name in STAGES:
-            if (stage := getattr(self, name)) and 2 * stage.minibatches > rollout:
+            if isinstance(stage := getattr(self, name), Stage) and 2 * stage.minibatches > rollout:
                 raise ValueError(f"{name}.minibatches is {stage.minibatches}, but a rollout has only {rollout} samples")

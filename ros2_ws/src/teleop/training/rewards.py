@@ -134,6 +134,12 @@ def pelvis_turn(step: Step) -> Tensor:
 
 
 @term
+def facing(step: Step) -> Tensor:
+    turned = compose(step.pose.back, heading(step.reference.pelvis_wxyz))
+    return (-length(rotation_vector(turned)) / 0.15).exp()
+
+
+@term
 def torso_turn(step: Step) -> Tensor:
     return _near(_squared_angle(step.pose.links_wxyz[:, 0], step.reference.links_wxyz[:, 0]), 0.3)
 

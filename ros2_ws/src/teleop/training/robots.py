@@ -9,6 +9,7 @@ from torch import Tensor
 
 from teleop.robot import g1
 from teleop.robot.mujoco_model import TIMESTEP_S
+from teleop.robot.revisions import motors
 from teleop.training import recipe, scene
 from teleop.training.graph import target_range_rad
 from teleop.training.physics import PARAMETERS, SUBSTEPS, Physics
@@ -65,13 +66,15 @@ class Robots:
         self.default_rad, self.range_rad = on_device(g1.DEFAULT_POSE_RAD), on_device(model.jnt_range[1:].T)
         self.target_range_rad = on_device(target_range_rad())
         self._nominal = {name: on_device(getattr(model, name)) for name in PARAMETERS}
-        self._motors = on_device([scene.motors(revision) for revision in settings.revisions])
+        self._motors = on_device([motors(revision) for revision in settings.revisions])
         self._linked = on_device(g1.M_5020_PAIR.torque_limit_nm == g1.TORQUE_LIMIT_NM)
 
-        self._longest_delay = round(settings.longest_delay_ms / 1000 / TIMESTEP_S)
-        self.targets_rad = batch.zeros(2 + math.ceil(self._longest_delay / SUBSTEPS), g1.JOINT_COUNT)  # newest first
+        self.longest_delay_steps = round(settings.longest_delay_ms / 1000 / TIMESTEP_S)
+        self.targets_rad = batch.zeros(
+            2 + math.ceil(self.longest_delay_steps / SUBSTEPS), g1.JOINT_COUNT
+        )  # newest first
         self.torque_limit_nm, self._top_speed_rad_s, self._encoder_rad = (batch.zeros(g1.JOINT_COUNT) for _ in range(3))
-        self._delay, self._until_push = batch.zeros(dtype=torch.long), batch.zeros(dtype=torch.long)
+        self.delay_steps, self._until_push = batch.zeros(dtype=torch.long), batch.zeros(dtype=torch.long)
         self._imu_rad, self.lift_m = batch.zeros(3), batch.zeros(1)
 
     def drive(self, target_rad: Tensor) -> None:
@@ -79,7 +82,7 @@ class Robots:
         batch, fields = self._batch, self.physics.fields
         self.lift_m.zero_()
         self.targets_rad.copy_(torch.cat([target_rad[:, None], self.targets_rad[:, :-1]], 1))
-        late = self._delay[:, None] - constant(tuple(range(SUBSTEPS)), batch.device)
+        late = self.delay_steps[:, None] - constant(tuple(range(SUBSTEPS)), batch.device)
         periods = ((late + SUBSTEPS - 1) // SUBSTEPS)[..., None].expand(-1, -1, g1.JOINT_COUNT)
         self.physics.controls.copy_(self.targets_rad.gather(1, periods).transpose(0, 1))
 
@@ -108,7 +111,9 @@ class Robots:
         put(fields["qvel"], chosen, join(velocity_m_s, gyro_rad_s, reference.joint_rad_s * rate[:, None]))
         put(fields["qacc_warmstart"], chosen, 0.0)
         put(self.targets_rad, chosen, joint_rad[:, None])
-        put(self._delay, chosen, batch.integers(0, self._longest_delay))
+        prompt = batch.integers(0, min(self.longest_delay_steps, SUBSTEPS - 1))
+        delayed = batch.chance(self._settings.delayed_share)
+        put(self.delay_steps, chosen, torch.where(delayed, batch.integers(0, self.longest_delay_steps), prompt))
         put(self._until_push, chosen, batch.integers(50, 300))
         put(self._encoder_rad, chosen, batch.spread(0.012 * spread, g1.JOINT_COUNT))
         put(self._imu_rad, chosen, batch.spread(0.02 * spread, 3))

@@ -16,6 +16,7 @@ from teleop.human.formats import AUTOMATIC, ReadOptions, find_motion_files
 from teleop.training import trials
 from teleop.training.archive import write_whole
 from teleop.training.checkpoint import Checkpoint
+from teleop.training.coach import Coaching
 from teleop.training.export import export
 from teleop.training.library import Library, library_in
 from teleop.training.motions import Motions
@@ -34,6 +35,7 @@ STAGES: dict[str, Callable[[Workshop, Any], Stage]] = {
     "prior": PriorStage,
     "distil": Distillation,
     "student": StudentPpo,
+    "coach": Coaching,
 }
 _KEPT = {"teacher.npz": ("teacher",), "student.npz": ("prior", "actor", "critic")}
 
@@ -70,10 +72,11 @@ class Run:
 
     def _resume(self, saved: Checkpoint) -> None:
         now = {"init": [path.name for path in self._job.init]} | msgspec.to_builtins(self.recipe)
-        if changed := difference(saved.run.get("job"), now):
+        if changed := difference(_with_defaults(saved.run.get("job")), now):
             advice = f"Repeat its command, or go on from it in another folder with --init {self._job.folder}"
             raise TeleopError(f"{self._job.folder} holds another run: {changed}. {advice}")
-        self.networks.load_state_dict({key: x for key, x in saved.tensors.items() if not key.startswith("stage.")})
+        stored = {key: x for key, x in saved.tensors.items() if not key.startswith("stage.")}
+        self.networks.load_state_dict({"actor.coached": torch.zeros(())} | stored)
         self.networks.trained, self.results = set(saved.trained), saved.run["results"]
         self._progress, self._stage_state = (
             msgspec.convert(saved.run["progress"], Progress),
@@ -117,8 +120,8 @@ class Run:
             if self.networks.trained.intersection(names):
                 Checkpoint.of(self.networks, self.recipe, names).save(self._job.folder / file, small=True)
         self._save()
-        if library.held_out and name in ("teacher", "student"):
-            scores = trials.score(self.networks, library.held_out, self.recipe, team.device, student=name == "student")
+        if library.held_out and name in ("teacher", "student", "coach"):
+            scores = trials.score(self.networks, library.held_out, self.recipe, team.device, student=name != "teacher")
             self.results[f"{name}_held_out"] = scores
             say(f"{name} on held-out performers: {as_words(scores)}")
             self._save()
@@ -161,6 +164,14 @@ class Run:
         }
         replace(checkpoint, tensors=checkpoint.tensors | state, run=run).save(self._path, small=False)
         write_whole(self._job.folder / "recipe.yaml", lambda file: file.write(msgspec.yaml.encode(self.recipe)))
+
+
+def _with_defaults(job: dict[str, Any] | None) -> dict[str, Any] | None:
+    """A run may have begun before a setting existed."""
+    if job is None:
+        return None
+    settings = {name: value for name, value in job.items() if name != "init"}
+    return job | msgspec.to_builtins(msgspec.convert(settings, Recipe))
 
 
 def _lock(folder: Path, stack: ExitStack) -> None:

@@ -71,7 +71,7 @@ class PriorStage(Supervised):
         self._playhead.advance()
         batch = self.shop.batch
         over = self._playhead.ended | batch.chance(0.01)  # short episodes show more rigs
-        self._playhead.restart(over, self._sampler.draw(batch.count))
+        self._playhead.restart(over, self._sampler.draw(batch))
         self.rig.restart(over)
         self.rig.observe(self._playhead)
 

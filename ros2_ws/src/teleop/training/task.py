@@ -56,7 +56,7 @@ class Task:
 
         graphs = recipe.cuda_graphs and batch.device.type == "cuda"
         self._phases = [Graphed(phase, graphs) for phase in (self._act, self._judge, self._observe)]
-        self._restart(~self.fell, self.sampler.draw(batch.count) if starts is None else starts)
+        self._restart(~self.fell, self.sampler.draw(batch) if starts is None else starts)
         self.robots.physics.refresh()
         self._observe()
 
@@ -94,7 +94,7 @@ class Task:
         measures = join(palms_m, legs_m, miss.joint_rad.abs().mean(1), length(self._offset_m))
         self.measures.copy_(where(self.fell, 0.0, measures))
         self.sampler.record(self.playhead.row, self.fell)
-        self._restart(self.fell | self.ended, self.sampler.draw(self.batch.count))
+        self._restart(self.fell | self.ended, self.sampler.draw(self.batch))
 
     def _restart(self, chosen: Tensor, rows: Tensor) -> None:
         self.playhead.restart(chosen, rows)

@@ -48,6 +48,10 @@ def join(*parts: Tensor) -> Tensor:
     return torch.cat([part.reshape(len(part), -1) for part in parts], 1)
 
 
+def with_one(x: Tensor) -> Tensor:
+    return torch.nn.functional.pad(x, (0, 1), value=1)
+
+
 def cross(a: Tensor, b: Tensor) -> Tensor:
     return torch.linalg.cross(*torch.broadcast_tensors(a, b))
 
@@ -130,6 +134,23 @@ class Batch:
     def integers(self, low: int, high: int) -> Tensor:
         """Both ends are included."""
         return torch.randint(low, high + 1, (self.count,), device=self.device)
+
+
+class Twins(Batch):
+    """The second half draws what the first does."""
+
+    def __init__(self, count: int, device: torch.device) -> None:
+        super().__init__(count // 2 * 2, device)
+        self._half = Batch(count // 2, device)
+
+    def uniform(self, low: float = 0.0, high: float = 1.0, *shape: int) -> Tensor:
+        return torch.cat([self._half.uniform(low, high, *shape)] * 2)
+
+    def normal(self, *shape: int) -> Tensor:
+        return torch.cat([self._half.normal(*shape)] * 2)
+
+    def integers(self, low: int, high: int) -> Tensor:
+        return torch.cat([self._half.integers(low, high)] * 2)
 
 
 class Rows:
