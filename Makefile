@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := UV_PYTHON_DOWNLOADS=never $(BIN)/uv pip install --quiet --python $(BIN)/python --editable
 
-.PHONY: demo setup lint test test-slow
+.PHONY: demo setup lint test test-untimed-a test-untimed-b test-slow
 
 demo: .venv/demo.done
 	$(BIN)/teleop demo $(ARGS)
@@ -15,8 +15,19 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test: lint
-	$(BIN)/pytest
+# Tests that keep no time share two cores. The rest start launches, and have the machine to themselves.
+UNTIMED_A := tests/formats tests/model tests/operator tests/procedural tests/retarget
+UNTIMED_B := tests/egocentric tests/training
+
+test: setup
+	$(MAKE) --jobs 2 --output-sync test-untimed-b lint test-untimed-a
+	$(BIN)/pytest $(addprefix --ignore=,$(UNTIMED_A) $(UNTIMED_B))
+
+test-untimed-a:
+	$(BIN)/pytest $(UNTIMED_A)
+
+test-untimed-b:
+	$(BIN)/pytest $(UNTIMED_B)
 
 test-slow: setup
 	$(BIN)/pytest -m slow

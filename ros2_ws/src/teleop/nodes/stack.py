@@ -29,7 +29,7 @@ from teleop.nodes.clip_check import SOURCE_READY
 from teleop.nodes.isolation import claim_domain, loopback_environment, wanted_domain
 from teleop.paths import default_model
 
-_INTERRUPTED = (-signal.SIGINT, -signal.SIGTERM, 130)  # a node that was still starting
+_INTERRUPTED = (-signal.SIGINT, -signal.SIGTERM, 130, 255)  # a node that was still starting; 255 if asyncio lost it
 _LAST_EXIT_S = 10.0  # after the bridge's, on hardware
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 
