@@ -54,7 +54,7 @@ def test_start_up_releases_then_damps_then_ramps_from_where_the_joints_are(bench
 @pytest.mark.parametrize(
     ("health", "state", "words"),
     [
-        ({"mode_machine": 15}, {}, "revision"),
+        ({"mode_machine": 4}, {}, "revision"),
         ({"rival": True}, {}, "rt/lowcmd"),
         ({"watchdog": False}, {}, "watchdog"),
         ({"remote": False}, {}, "remote"),

@@ -61,8 +61,8 @@ def test_from_hanging_to_walking_to_shutdown(tmp_path):
 def test_each_fault_damps_in_time_and_waits_for_a_person(hil):
     """One launch for all, on the gantry: after each, only a person's press takes the motors again."""
     hil.ready()
-    hil.set(mode_machine=15)
-    hil.run.says("revision .* 15")
+    hil.set(mode_machine=16)
+    hil.run.says("revision .* 16")
     hil.set(press="start")
     time.sleep(0.5)
     assert hil.set(mode_machine=5).built_in and not hil.truth().commands

@@ -48,7 +48,7 @@ def test_only_a_person_arms_the_machine_or_clears_its_reason(phase, events):
 
 FAULTS = [
     {"state_age_s": 0.2},
-    {"mode_machine": 11},
+    {"mode_machine": 12},
     {"winding_c": 125},
     {"casing_c": 90},
     {"battery_percent": 3},

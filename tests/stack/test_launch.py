@@ -148,7 +148,7 @@ def test_a_dead_node_ends_the_launch_with_a_failure():
 
 def test_a_killed_launch_leaves_no_node():
     with Launch("demo") as run:
-        run.says(r"\[standing\]")
+        run.says(r"\[engaged\]")
         nodes = run.processes()
         run.process.send_signal(signal.SIGKILL)
         run.until(lambda: not run.processes(), 20)
