@@ -11,6 +11,7 @@ from teleop.evaluation.closed_loop import DelayedLink
 from teleop.evaluation.conditions import Condition
 from teleop.evaluation.disturbances import Disturbances
 from teleop.evaluation.drivers import Contender, driver_for
+from teleop.evaluation.feel import still_stretches
 from teleop.evaluation.poses import Poses
 from teleop.evaluation.rollout import roll_out
 from teleop.evaluation.scoring import Job, Trial, score
@@ -141,3 +142,11 @@ def test_revisions_hands_and_aids_change_the_rollout(wave):
     for condition in ({"revision": 15}, {"hands": "dex3"}, {"unaided": True}):
         other = scored(wave, rig="three", **condition)
         assert other.succeeded and 0 < abs(other.errors["palm"] - plain.errors["palm"]) < 0.03
+
+
+def test_the_coached_model_keeps_still_on_a_link_that_shakes_the_default():
+    coached = Contender("coached", default_model().with_name("g1-coached.onnx"))
+    trials = tuple(Trial(contender, Condition(delay=40)) for contender in (OURS, coached))
+    runs = [score(Job(still, trials, 0, still=True)) for still in still_stretches()]
+    default_mm, coached_mm = np.max([[one.errors["jitter_mm"] for one in run] for run in runs], axis=0)
+    assert coached_mm < 2 < default_mm

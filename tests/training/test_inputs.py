@@ -52,7 +52,7 @@ def test_the_task_feeds_what_the_runtime_feeds(smoke, shipped, rig, shares):
         if not tick:
             fed["history"][1:] = fed["history"][0]
         moved = (task.playhead.reference().pelvis_m[0] - motions.references[0, :3]).numpy()[:2] - qpos[:2]
-        put_course(fed["heading"], fed["offset"], cue.anchor, qpos[3:7], moved, 0.0)
+        put_course(fed["heading"], fed["offset"], cue.anchor, qpos[3:7], moved, 0.0, 0.0)
 
         expected = np.concatenate([values.ravel() for values in fed.values()])
         np.testing.assert_allclose(task.inputs.flattened()[0], expected, atol=2e-3)

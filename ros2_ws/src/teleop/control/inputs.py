@@ -12,7 +12,7 @@ from teleop.human.skeleton import WRISTS
 from teleop.record import Array
 
 # The policy partly ignores offsets under 30 cm, so a calm operator's are shown larger than they are.
-BOOST, BOOST_LIMIT_M = 1.0, 0.15
+BOOST, COACHED_BOOST, BOOST_LIMIT_M = 2.0, 1.0, 0.15
 _GYRO, _GRAVITY, _ANGLES, _SPEEDS, _TARGETS, _CUE = (sum(list(ROW.values())[:k]) for k in range(len(ROW)))
 
 
@@ -50,11 +50,13 @@ def put_cue(history: Array, last_mask: Array, values: Array, mask: Array, trims_
 
 
 @compiled
-def put_course(heading: Array, offset: Array, anchor: Array, orientation: Array, offset_m: Array, calm: float) -> None:
+def put_course(
+    heading: Array, offset: Array, anchor: Array, orientation: Array, offset_m: Array, calm: float, boost: float
+) -> None:
     """Where the operator faces and stands, as the robot sees it."""
     robot_rad = rot.heading_of(orientation)
     heading[0], heading[1] = math.cos(anchor[2] - robot_rad), math.sin(anchor[2] - robot_rad)
     x, y = rot.turn_xy(-robot_rad, offset_m[0], offset_m[1])
-    more_x, more_y = rot.at_most(BOOST_LIMIT_M, BOOST * x, BOOST * y)
+    more_x, more_y = rot.at_most(BOOST_LIMIT_M, boost * x, boost * y)
     offset[0], offset[1] = rot.at_most(LONGEST_M, x + calm * more_x, y + calm * more_y)
     offset[2] = 1

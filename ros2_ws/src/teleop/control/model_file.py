@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, fields
+from typing import Any
 
 import numpy as np
 
@@ -27,9 +28,10 @@ class ModelInfo:
     mode_machines: Array  # the hardware revisions that it was trained for
     known_input: Array  # every one of INPUTS, flattened and joined
     known_target_rad: Array
+    coached: bool = False  # it answers small offsets more strongly, so the runtime boosts them less
 
     def to_metadata(self) -> dict[str, str]:
-        values = {field.name: getattr(self, field.name).tolist() for field in fields(self)}
+        values = {name: getattr(self, name).tolist() for name in _ARRAYS} | {"coached": self.coached}
         return {METADATA_KEY: json.dumps(_contract() | values)}
 
     @classmethod
@@ -41,7 +43,8 @@ class ModelInfo:
             stored = json.loads(metadata[METADATA_KEY])
             for key, expected in _contract().items():
                 _check_same(key, stored[key], expected)
-            info = cls(**{field.name: np.array(stored[field.name], float) for field in fields(cls)})
+            arrays: dict[str, Any] = {name: np.array(stored[name], float) for name in _ARRAYS}
+            info = cls(**arrays, coached=stored.get("coached") is True)
         except (ValueError, KeyError, TypeError) as error:
             raise TeleopError(f"its metadata is damaged ({type(error).__name__}: {error})") from error
         info._check_values()
@@ -49,13 +52,16 @@ class ModelInfo:
 
     def _check_values(self) -> None:
         sizes = {"mode_machines": self.mode_machines.size, "known_input": sum(map(np.prod, INPUTS.values()))}
-        for field in fields(self):
-            value = getattr(self, field.name)
-            if value.shape != (sizes.get(field.name, g1.JOINT_COUNT),) or not np.isfinite(value).all():
-                raise TeleopError(f"its {field.name} has the wrong size or is not finite")
+        for name in _ARRAYS:
+            value = getattr(self, name)
+            if value.shape != (sizes.get(name, g1.JOINT_COUNT),) or not np.isfinite(value).all():
+                raise TeleopError(f"its {name} has the wrong size or is not finite")
         gains = np.concatenate([self.kp_nm_rad / 500, self.kd_nm_s_rad / 20])
         if not ((gains > 0) & (gains <= 1)).all():
             raise TeleopError("its gains are outside what the motors take (kp up to 500, kd up to 20)")
+
+
+_ARRAYS = [field.name for field in fields(ModelInfo) if field.type is not bool]
 
 
 def _check_same(name: str, stored: object, expected: object) -> None:

@@ -8,7 +8,7 @@ from teleop import rotations as rot
 from teleop.compiled import compiled
 from teleop.control import travel as travelling
 from teleop.control.command import Command
-from teleop.control.inputs import push_robot, put_course, put_cue
+from teleop.control.inputs import BOOST, COACHED_BOOST, push_robot, put_course, put_cue
 from teleop.control.model_file import TICK_S
 from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
@@ -30,7 +30,7 @@ class Policy:
     """Owns the history, one row a tick, whatever the operator's rate."""
 
     def __init__(self, network: Network) -> None:
-        self.network = network
+        self.network, self._boost = network, COACHED_BOOST if network.info.coached else BOOST
         self.aided = True  # by leg odometry and the trims; turned off only to score a network alone
         self._inputs = tuple(network.inputs[name] for name in ("history", "mask", "heading", "offset"))
         self._outputs = tuple(network.outputs[name] for name in ("target", "velocity", "recovered"))
@@ -78,7 +78,9 @@ class Policy:
         history, target_rad, default_rad = self._inputs[0], self._outputs[0], self.network.info.default_pose_rad
         if not self._started:
             target_rad[:] = state.joint_rad
-        _feed(state.data, cue.data, self._travel.data, self._trim_m, target_rad, default_rad, *self._inputs)
+        _feed(
+            state.data, cue.data, self._travel.data, self._trim_m, self._boost, target_rad, default_rad, *self._inputs
+        )
         if not self._started:
             history[1:] = history[0]
 
@@ -95,14 +97,14 @@ class Policy:
 
 @compiled
 def _feed(
-    state_data: Array, cue_data: Array, travel_data: Array, trim_m: Array, target_rad: Array, default_rad: Array,
-    history: Array, mask: Array, heading: Array, offset: Array,
+    state_data: Array, cue_data: Array, travel_data: Array, trim_m: Array, boost: float, target_rad: Array,
+    default_rad: Array, history: Array, mask: Array, heading: Array, offset: Array,
 ) -> None:  # fmt: skip
     state, cue, travel = state_data.view(_STATE)[0], cue_data.view(DESCRIPTOR)[0], travel_data.view(TRAVEL)[0]
     pelvis = state.orientation_wxyz
     push_robot(history, pelvis, state.gyro_rad_s, state.joint_rad, state.joint_rad_s, target_rad, default_rad)
     put_cue(history, mask, cue.values, cue.mask, trim_m)
-    put_course(heading, offset, cue.anchor, pelvis, travel.offset_m, travelling.urgency(travel))
+    put_course(heading, offset, cue.anchor, pelvis, travel.offset_m, travelling.urgency(travel), boost)
 
 
 @compiled

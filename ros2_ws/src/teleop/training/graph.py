@@ -64,8 +64,8 @@ def build_model(
     model = build_graph(weights, channels, frame)
     if quantised:
         model = quantise(model, samples)
-    known = known_answer(model, samples)
-    info = ModelInfo(g1.KP_NM_RAD, g1.KD_NM_S_RAD, g1.DEFAULT_POSE_RAD, np.array(revisions), *known)
+    known, coached = known_answer(model, samples), bool(weights.get("actor.coached"))
+    info = ModelInfo(g1.KP_NM_RAD, g1.KD_NM_S_RAD, g1.DEFAULT_POSE_RAD, np.array(revisions), *known, coached)
     onnx.helper.set_model_props(model, info.to_metadata())
     return model
 
