@@ -12,16 +12,13 @@ import psutil
 from launching import Launch
 from teleop.robot.unitree import dds
 from teleop.robot.unitree.hil_settings import Console
+from waiting import wait
 
 _domains = itertools.cycle(range(60, 100))  # below the ports that Linux hands out
 
 
 def wait_for(condition, timeout_s=30):
-    deadline_s = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.005)
-    return result
+    return wait(condition, timeout_s, poll_s=0.005)
 
 
 class Network(contextlib.ExitStack):

@@ -16,6 +16,7 @@ from teleop.human.tracker import Tracker
 from teleop.human.xr import GRIPS, HEADSET, ROWS_TO_WORLD, WORLD_FROM_XR
 from teleop.sources.devices.frame import Frame, People
 from teleop.sources.devices.source import Operator
+from waiting import wait
 
 _tremble = np.random.default_rng(0)
 
@@ -138,11 +139,7 @@ def followable(descriptor):
 
 
 def wait_for(condition, timeout_s=60):
-    deadline_s = time.monotonic() + timeout_s
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.001)
-    return result
+    return wait(condition, timeout_s, poll_s=0.001)
 
 
 def worn_at(joint_pose, mount):

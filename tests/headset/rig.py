@@ -13,17 +13,14 @@ from PIL import Image
 from teleop.control.episodes import EpisodeStatus
 from teleop.control.modes import Status
 from teleop.sources.webxr import WebXrSource
+from waiting import wait
 
 HERE = Path(__file__).parent
 IWER = HERE / "node_modules" / "iwer" / "build" / "iwer.min.js"
 
 
 def until(condition, timeout_s=20.0):
-    deadline_s = time.monotonic() + timeout_s
-    while not (value := condition()):
-        assert time.monotonic() < deadline_s, "timed out"
-        time.sleep(0.01)
-    return value
+    return wait(condition, timeout_s, poll_s=0.01)
 
 
 def jpeg(colour):

@@ -24,6 +24,7 @@ from teleop.robot.state import RobotState
 
 _STATE, _COMMAND = RobotState.dtype(), Command.dtype()
 _TORSO, _HEAD_M = landmark("head")
+_FOR_THE_BRIDGE = (Request.ARM, Request.RESET)  # they must not displace a pause in the same tick
 
 
 class Policy:
@@ -40,7 +41,7 @@ class Policy:
 
     def request(self, request: Request) -> None:
         """Takes effect at the next tick. Of several the last counts, but nothing undoes a stop in the same tick."""
-        if request is not Request.ARM and self._request not in (Request.STOP, Request.EMERGENCY_STOP):
+        if request not in _FOR_THE_BRIDGE and self._request not in (Request.STOP, Request.EMERGENCY_STOP):
             self._request = request
 
     def start_engaged(self, state: RobotState, operator: Descriptor) -> None:

@@ -9,7 +9,7 @@ from std_msgs.msg import String
 
 from teleop.control import topics
 from teleop.control.command import Command
-from teleop.control.modes import Request, Status
+from teleop.control.modes import Status
 from teleop.control.network import Network
 from teleop.control.policy import Policy
 from teleop.control.status import POLICY_STATUS, describe_status
@@ -31,15 +31,11 @@ class PolicyNode(StackNode):
             self.create_publisher(String, POLICY_STATUS, LATCHED),
         )
         self._cues = self.reader(topics.DESCRIPTOR)
-        self.on_request(self._on_request)
+        self.on_request(self._policy.request)
         self.reader(topics.STATE, self._on_state)
         if self.setting("robot") != "sim":
             raise_priority(15)
         gc.freeze()  # a full collection over everything imported takes longer than a tick
-
-    def _on_request(self, request: Request) -> None:
-        if request is not Request.RESET:  # which is the bridge's, and must not displace a pause in the same tick
-            self._policy.request(request)
 
     def _on_state(self, state: RobotState) -> None:
         if state.tick != self._command.tick:  # a repeated state must not enter the history twice
