@@ -2,7 +2,6 @@
 
 import json
 import queue
-import re
 import shutil
 
 import pytest
@@ -11,8 +10,8 @@ from std_msgs.msg import String
 
 from launching import Launch, free_port
 from teleop.control.modes import Request
-from teleop.control.prompts import Outcome
-from teleop.web.console_prompts import PromptBox
+from teleop.control.prompts import LONGEST_PROMPT, Outcome
+from teleop.web.console_prompts import PROMPT_PATH, PromptBox
 from teleop.web.console_server import start_server, stop_server
 from text_rig import install_kimodo
 from unitree_rig import Rehearsal
@@ -55,17 +54,21 @@ def page():
 
 
 def test_the_box_sends_whole_prompts_once_and_shows_them_as_text(page):
-    markup, sent, server = "<img src=x onerror=alert(1)> **bold** {1 + 1}", queue.Queue(), start_server(free_port())
+    markup, sent = "<img src=x onerror=alert(1)> **bold** {1 + 1}", queue.Queue()
+    server = start_server(free_port(), {PROMPT_PATH: sent.put})
     try:
-        PromptBox(server.gui, 0, sent.put).show([Outcome(1, markup, "refused", f"Cannot do {markup}")])
+        PromptBox(server.gui, 0).show([Outcome(1, markup, "refused", f"Cannot do {markup}")])
         page.goto(f"http://127.0.0.1:{server.get_port()}/?fixedDpr=0.05")
         expect(page.get_by_text(markup)).to_have_count(2, timeout=PATIENCE_MS)
-        box = page.get_by_role("textbox")
-        for keys in ("walk 15 m\n", "walk 15 m\n\n", "- #1\n"):  # faster than viser passes letters on
-            box.press_sequentially(keys)
-            assert sent.get(timeout=PATIENCE_MS / 1000) == keys.strip()
-            expect(box).to_have_value(re.compile(r"^\s*$"), timeout=PATIENCE_MS)
-        assert sent.empty()
+        box = page.get_by_role("textbox", name="Prompt")
+        box.press_sequentially("walk 15 m\nwalk 15 m\n\n \n- #1 é\n")
+        box.fill("walk " * 100_000)
+        box.press("Enter")
+        box.press_sequentially("stop\nwalk")
+        *short, long, last = (sent.get(timeout=PATIENCE_MS / 1000) for _ in range(5))
+        assert [*short, last] == ["walk 15 m", "walk 15 m", "- #1 é", "stop"]
+        assert len(long) > LONGEST_PROMPT
+        assert box.input_value() == "walk"
     finally:
         stop_server(server)
 

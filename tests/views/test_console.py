@@ -27,6 +27,7 @@ from teleop.robot.scenes.world import World
 from teleop.robot.simulation import Simulation
 from teleop.robot.state import RobotState
 from teleop.web.console import Console
+from teleop.web.console_prompts import PROMPT_PATH
 
 PATIENCE_MS = 120_000
 STATE = RobotState(orientation_wxyz=(1, 0, 0, 0), joint_rad=g1.DEFAULT_POSE_RAD, realtime_factor=0.87, loop_s=0.002)
@@ -149,11 +150,12 @@ def test_another_site_in_the_same_browser_can_neither_connect_nor_frame_it(conso
         page.set_content(f'<iframe src="{console.address}"></iframe>')
 
 
-def handshake(console, host, origin):
+def handshake(console, host, origin, path):
     """Always to the console's own socket, whatever the headers say."""
     with socket.create_connection(("127.0.0.1", port_of(console))) as sock:
         try:
-            with connect(f"ws://{host}", sock=sock, origin=origin, subprotocols=[PROTOCOL], close_timeout=0.1) as ws:
+            address = f"ws://{host}{path}"
+            with connect(address, sock=sock, origin=origin, subprotocols=[PROTOCOL], close_timeout=0.1) as ws:
                 return ws.response.status_code
         except InvalidStatus as refusal:
             return refusal.response.status_code
@@ -174,7 +176,8 @@ def handshake(console, host, origin):
 )
 def test_only_its_own_page_may_open_the_websocket(console, host, origin, status):
     port = port_of(console)
-    assert handshake(console, host.format(port), origin and origin.format(port)) == status
+    for path in ("/", PROMPT_PATH):
+        assert handshake(console, host.format(port), origin and origin.format(port), path) == status
 
 
 def test_a_rebound_name_gets_no_page(console):

@@ -13,7 +13,7 @@ from teleop.control.modes import Request, Status
 from teleop.robot.scenes import scene as scenes
 from teleop.robot.scenes.state import SceneState
 from teleop.robot.state import RobotState
-from teleop.web.console_prompts import PromptBox
+from teleop.web.console_prompts import PROMPT_PATH, PromptBox
 from teleop.web.console_scene import Scene
 from teleop.web.console_server import HOST, start_server, stop_server
 
@@ -35,7 +35,8 @@ class Console:
     def __init__(
         self, port: int, request: Callable[[Request], None], scene: scenes.Scene | None = None, *, dex3: bool = False
     ) -> None:
-        self._server = start_server(port)
+        self._listeners: dict[str, Callable[[str], None]] = {}
+        self._server = start_server(port, self._listeners)
         self.address = f"http://{HOST}:{self._server.get_port()}"
         gui = self.gui = self._server.gui
         gui.configure_theme(show_logo=False, show_share_button=False)
@@ -77,7 +78,8 @@ class Console:
         self._shown += 1
 
     def add_prompt_box(self, send: Callable[[str], None]) -> PromptBox:
-        return PromptBox(self._server.gui, self._status.order + 0.5, send)
+        self._listeners[PROMPT_PATH] = send
+        return PromptBox(self._server.gui, self._status.order + 0.5)
 
     def close(self) -> None:
         stop_server(self._server)

@@ -1,45 +1,42 @@
 """The console's box for prompts, and what became of the last few."""
 
 import html
-from collections.abc import Callable
 
 import viser
 
-from teleop.control.prompts import Outcome
+from teleop.control.prompts import LONGEST_PROMPT, Outcome
+
+PROMPT_PATH = "/prompt"
 
 _COLOURS = {"playing": "#2b8a3e", "refused": "#c92a2a", "dropped": "#b35900"}
+# viser passes on only the newest state of an input each 50 ms, which loses letters and whole prompts.
+# So this is a plain form with a socket of its own. A prompt cut short here is still refused as too long.
+_SUBMIT = f"""
+event.preventDefault();
+const box = this.elements.prompt, text = box.value.trim();
+if (!text) return;
+box.value = "";
+window.promptSocket ??= new Promise((opened, failed) => {{
+  const socket = new WebSocket(`ws://${{location.host}}{PROMPT_PATH}`);
+  socket.onopen = () => opened(socket);
+  socket.onclose = () => {{ window.promptSocket = null; failed(); }};
+}});
+window.promptSocket.then(socket => socket.send(text.slice(0, {10 * LONGEST_PROMPT})), () => box.value ||= text);
+"""
+_FORM = f"""<form style="margin:0.4em 0.8em" onsubmit="{html.escape(_SUBMIT)}">
+<input name="prompt" aria-label="Prompt" placeholder="Prompt, then Enter" autocomplete="off"
+ style="width:100%;padding:0.4em;font-size:0.85em;border:1px solid #adb5bd;border-radius:4px"></form>"""
 
 
 class PromptBox:
-    """Enter arrives as a line break in the text itself.
+    """The page sends each prompt to the server's PROMPT_PATH."""
 
-    viser sends only the newest message of each 50 ms, so a form's own message can replace the last letters typed.
-    """
-
-    def __init__(self, gui: viser.GuiApi, order: float, send: Callable[[str], None]) -> None:
-        self._box = gui.add_text("Prompt", "", multiline=True, hint="Enter sends it.", order=order)
+    def __init__(self, gui: viser.GuiApi, order: float) -> None:
+        gui.add_html(_FORM, order=order)
         self._outcomes = gui.add_html(_paragraph("Such as: walk 2 m, turn left, then wave"), order=order + 0.01)
-        self._send, self._typed, self._sent = send, "", ""
-        self._box.on_update(self._on_typing)
 
     def show(self, outcomes: list[Outcome]) -> None:
         self._outcomes.content = "".join(map(_outcome_html, reversed(outcomes)))
-
-    async def _on_typing(self, event: viser.GuiEvent) -> None:  # a plain function might be overtaken
-        if event.client is None:
-            return
-        whole = self._box.value
-        if not (whole.startswith(self._sent) and whole != self._sent):  # else the page has not been cleared yet
-            self._sent = ""
-        text = whole.removeprefix(self._sent)
-        if text.count("\n") == 1 and text.replace("\n", "") == self._typed:  # Enter, wherever the cursor was
-            text = self._typed + "\n"
-        self._typed = text
-        if text.endswith("\n"):
-            self._box.value = ""  # type: ignore[misc]
-            self._typed, self._sent = "", whole
-            if text.strip():
-                self._send(text.strip())
 
 
 def _outcome_html(outcome: Outcome) -> str:

@@ -9,8 +9,9 @@ import errno
 import io
 import re
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping
 from http import HTTPStatus
+from types import MappingProxyType
 from typing import Any
 from unittest.mock import patch
 
@@ -18,6 +19,7 @@ import viser
 import websockets.asyncio.server
 from viser._messages import ShareUrlRequest
 from websockets.asyncio.server import ServerConnection
+from websockets.exceptions import ConnectionClosed
 from websockets.http11 import Request, Response
 
 from teleop.errors import TeleopError
@@ -30,22 +32,24 @@ _POLICY = "default-src 'self' data: blob: 'unsafe-inline' 'unsafe-eval'; frame-a
 _LONGEST_MESSAGE_BYTES = 1 << 16
 
 Answer = Callable[[ServerConnection, Request], Response | None]
+Handler = Callable[[ServerConnection], Awaitable[None]]
+Listeners = Mapping[str, Callable[[str], None]]
 
 
-def start_server(port: int) -> viser.ViserServer:
-    """Port 0 is 8080 or the next free one."""
-    listener, serve = _listen(port), websockets.asyncio.server.serve
+def start_server(port: int, listeners: Listeners = MappingProxyType({})) -> viser.ViserServer:
+    """Port 0 is 8080 or the next free one. A listener gets the text that a WebSocket sends to its path."""
+    bound, serve = _listen(port), websockets.asyncio.server.serve
 
-    def serve_guarded(handler: Any, _host: str, _port: int, *, process_request: Answer, **options: Any) -> Any:
+    def serve_guarded(handler: Handler, _host: str, _port: int, *, process_request: Answer, **options: Any) -> Any:
         options.update(process_request=_guarded(process_request), max_size=_LONGEST_MESSAGE_BYTES)
-        return serve(handler, sock=listener, **options)
+        return serve(_routed(handler, listeners), sock=bound, **options)
 
     # viser has no hook for either the socket or the handshake.
     with patch.object(websockets.asyncio.server, "serve", serve_guarded), contextlib.redirect_stdout(io.StringIO()):
         server = viser.ViserServer(HOST, 0, label="teleop", verbose=False)
-    if server.get_port() != listener.getsockname()[1]:
+    if server.get_port() != bound.getsockname()[1]:
         stop_server(server)
-        listener.close()
+        bound.close()
         raise TeleopError(f"The console cannot guard viser {viser.__version__}. Run: pip install viser==1.1.1")
     server._websock_server.unregister_handler(ShareUrlRequest)
     return server
@@ -66,6 +70,18 @@ def _listen(port: int) -> socket.socket:
             if error.errno != errno.EADDRINUSE:
                 raise TeleopError(f"The console cannot use port {candidate}: {error.strerror}.") from error
     raise TeleopError(f"Port {port} is in use. Name another with console_port:=PORT, or leave it out for a free one.")
+
+
+def _routed(viser_handler: Handler, listeners: Listeners) -> Handler:
+    async def handle(connection: ServerConnection) -> None:
+        assert connection.request is not None
+        if (hear := listeners.get(connection.request.path)) is None:
+            return await viser_handler(connection)
+        with contextlib.suppress(ConnectionClosed):
+            while True:
+                hear(await connection.recv(decode=True))
+
+    return handle
 
 
 def _guarded(serve_file: Answer) -> Answer:
