@@ -17,7 +17,14 @@ EXTRAS = {
     ],
     # cyclonedds is built on the C library of the same version: scripts/install-unitree.sh does both.
     "g1": ["cyclonedds==0.10.2", "unitree-sdk2py-dimos==1.0.3"],
-    "ego": ["h5py>=3.10", "huggingface-hub>=0.30", "mink>=1.3,<2", "opencv-python-headless>=4.10", "pyarrow>=17"],
+    "ego": [
+        "h5py>=3.10",
+        "huggingface-hub>=0.30",
+        "mink>=1.3,<2",
+        "onnx>=1.17",
+        "opencv-python-headless>=4.10",
+        "pyarrow>=17",
+    ],
     "dataset": ["pyarrow>=17"],
     "openxr": ["pyopenxr>=1.1.6501,<2"],
     "optitrack": ["natnet>=0.3,<0.4"],

@@ -14,7 +14,7 @@ import pytest
 import yaml
 from PIL import Image
 
-from egocentric.depth_models import brightness_model
+from egocentric.depth_models import write_depth_model
 from egocentric.people import INTRINSICS, SIZE, episode_of
 from egocentric.rendered import write_tables
 from teleop.cli.main import main
@@ -122,11 +122,14 @@ def test_a_guessed_depth_is_reported_and_made_again_once_the_model_is_there(root
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
     assert "Depth: 1 guessed as a level table." in run().out and stored() == "table"
-    brightness_model(root / "depth.onnx", (1, 3, 32, 32))
+    write_depth_model(root / "depth.onnx")
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", lambda *_: str(root / "depth.onnx"))
     assert "--overwrite" in run().err
     (episode,) = json.loads(run("--overwrite", "--json").out)["episodes"]
     assert (episode["depth"], stored(), list(episode["stage_seconds"])) == ("model", "model", ["view"])
+    graph = (root / "depth.onnx").read_bytes()
+    write_depth_model(root / "depth.onnx", colours=(4, 2, 1))
+    assert (root / "depth.onnx").read_bytes() == graph and "--overwrite" in run().err
 
 
 def test_a_damaged_stage_is_made_again(root, ego):

@@ -267,6 +267,12 @@ def test_episodes_are_found_in_natural_order(folder, tmp_path):
         find_episodes(folder / "rgb")
 
 
+def test_a_file_and_a_folder_of_one_name_stay_apart(folder):
+    for name in ("stir.hdf5", "other.hdf5"):
+        folder.with_name(name).touch()
+    assert [episode.name for episode in find_episodes(folder.parent)] == ["other", "stir", "stir.hdf5"]
+
+
 def test_version_1_opens():
     episode = read(Path(__file__).parent / "version_1_episode")
     assert_same_person(episode.camera_poses, episode.hands_m, CAMERAS[:3], HANDS_M[:3])

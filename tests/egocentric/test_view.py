@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
-from egocentric.depth_models import brightness_model
+from egocentric.depth_models import write_depth_model
 from egocentric.judging import image_error, simpler_views, true_views
 from egocentric.rendered import FOVY_DEG, Stage, perform, write_episode
 from teleop.egocentric.episode import moved, projected
@@ -155,14 +155,33 @@ def test_a_models_depth_is_made_metric(cup):
         assert np.nanpercentile(np.abs(depth_m / shot.measured_m - 1), 80) < 0.06
 
 
-@pytest.mark.parametrize("shape", [("batch", 3, "height", "width"), (1, 3, 32, 32)])
+@pytest.mark.parametrize("shape", ["batch_size, 3, height, width", "1, 3, 518, 518"])
 def test_a_model_runs_from_a_folder(cup, tmp_path, shape):
-    brightness_model(tmp_path / "onnx/model.onnx", shape)
-    white = load_depth_model(str(tmp_path)).inverse_depth(np.full((30, 50, 3), 255, np.uint8))
-    assert white == pytest.approx(np.full((30, 50), 2.439), abs=1e-3)
+    """It gets RGB with ImageNet's normalisation, and its map lies on the picture to the last column."""
+    write_depth_model(tmp_path / "onnx/model.onnx", shape)
+    rgb = np.full((90, 160, 3), (255, 204, 153), np.uint8)
+    rgb[:, 140:] = 0
+    inverse = load_depth_model(str(tmp_path)).inverse_depth(rgb)
+    assert inverse[:, :134] == pytest.approx((1 - 0.485) / 0.229 + 2 * 0.344 / 0.224 + 4 * 0.194 / 0.225, abs=1e-3)
+    assert inverse.shape == (90, 160) and not inverse[:, 146:].any()
     episode = replace(cup[1], depths_m=None)
     for view in scenes(episode, episode.times_s[:2], head_cameras(swaying(episode.times_s[:2])), str(tmp_path)):
         assert (view.depth_m > 0).all()
+
+
+def test_a_hub_model_comes_with_its_weights(tmp_path, monkeypatch):
+    """The hub's cache holds links to files that are named by their content."""
+
+    def download(_, file):
+        blob = (tmp_path / file).rename(tmp_path / "blobs" / str(len(file)))
+        (tmp_path / "snapshot" / file).symlink_to(blob)
+        return str(tmp_path / "snapshot" / file)
+
+    write_depth_model(tmp_path / "onnx/model.onnx")
+    (tmp_path / "blobs").mkdir(), (tmp_path / "snapshot/onnx").mkdir(parents=True)
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", download)
+    assert load_depth_model("lab/depth").inverse_depth(np.full((30, 50, 3), 255, np.uint8)).min() > 0
 
 
 def test_only_the_default_model_may_be_missing(tmp_path, monkeypatch, caplog, request):
@@ -177,12 +196,12 @@ def test_only_the_default_model_may_be_missing(tmp_path, monkeypatch, caplog, re
     with caplog.at_level(logging.WARNING):
         assert load_depth_model(None) is None
     assert DEFAULT_MODEL in caplog.text
-    (tmp_path / "text.onnx").write_text("x"), brightness_model(tmp_path / "flat/a.onnx", (1, 3))
+    (tmp_path / "text.onnx").write_text("x"), write_depth_model(tmp_path / "tiny/a.onnx", "2, 3, 14, 14")
     for name, message in (
         (DEFAULT_MODEL, "cannot be downloaded"),
         (tmp_path / "no.onnx", "no depth model"),
         (tmp_path / "text.onnx", "not an ONNX model"),
-        (tmp_path / "flat", "one depth map"),
+        (tmp_path / "tiny", "one depth map"),
     ):
         with pytest.raises(TeleopError, match=message):
             load_depth_model(str(name))

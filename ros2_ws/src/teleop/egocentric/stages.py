@@ -14,7 +14,7 @@ from teleop.egocentric.motion import generate_motion
 from teleop.egocentric.own_controller import OwnController
 from teleop.egocentric.preview import write_preview
 from teleop.egocentric.record import CanonicalRecord
-from teleop.egocentric.storage import file_digest, key_of, whole_file
+from teleop.egocentric.storage import key_of, model_digest, whole_file
 from teleop.egocentric.survey import Surveyed
 from teleop.egocentric.twist2_controller import Twist2Controller
 from teleop.egocentric.view import RobotMotion, robot_views
@@ -64,7 +64,7 @@ class Plan:
 
 
 def plans_for(episodes: list[Surveyed], options: Options) -> list[Plan]:
-    digest, plans = cache(file_digest), []
+    digest, plans = cache(model_digest), []
     depth_model = None if all(episode.has_depth for episode in episodes) else load_depth_model(options.depth_model)
     for episode in episodes:
         folder = options.work / key_of(RECIPE, episode.content, digest(options.tracker))

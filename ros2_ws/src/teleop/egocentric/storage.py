@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 import psutil
 
-from teleop.errors import TeleopError
+from teleop.errors import TeleopError, import_extra
 
 
 @contextmanager
@@ -61,6 +61,20 @@ def load_fields(path: Path, version_key: str, version: int) -> dict[str, Any]:
 def file_digest(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def model_digest(path: Path) -> str:
+    return key_of(*(file_digest(file) for file in (path, *(path.parent / name for name in weight_files(path)))))
+
+
+def weight_files(path: Path) -> list[str]:
+    """Those in which an ONNX model keeps its tensors, relative to its folder."""
+    try:
+        graph = import_extra("onnx", "ego").load(path, "protobuf", load_external_data=False).graph
+    except import_extra("google.protobuf.message", "ego").DecodeError:
+        return []  # in ONNX Runtime's own format, or no model at all, which loading it will show
+    tensors = [*graph.initializer, *(attribute.t for node in graph.node for attribute in node.attribute)]
+    return sorted({entry.value for tensor in tensors for entry in tensor.external_data if entry.key == "location"})
 
 
 def key_of(*parts: object) -> str:

@@ -1,6 +1,7 @@
 """Finds the episodes under a folder, and reads each in its own format."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -48,7 +49,12 @@ def find_episodes(root: Path) -> list[Found]:
         raise TeleopError(
             f"There are no episodes under {root}: no EgoDex .hdf5 file, and no folder with an episode.yaml."
         )
-    return [Found((p if p.is_dir() else p.with_suffix("")).relative_to(root).as_posix(), p) for p in paths]
+    bare = [path if path.is_dir() else path.with_suffix("") for path in paths]
+    uses = Counter(bare)  # 0.hdf5 keeps its suffix beside an episode 0/ or 0.h5
+    return [
+        Found((name if uses[name] == 1 else path).relative_to(root).as_posix(), path)
+        for name, path in zip(bare, paths, strict=True)
+    ]
 
 
 def _below(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -3,12 +3,13 @@
 import logging
 import math
 from functools import cache
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 import cv2
 import numpy as np
 import onnxruntime
 
+from teleop.egocentric.storage import weight_files
 from teleop.egocentric.view.footage import Shot
 from teleop.egocentric.view.masks import Masks
 from teleop.egocentric.view.tabletop import Tabletop
@@ -77,13 +78,19 @@ def load_depth_model(name: str | None = None) -> DepthModel | None:
         return DepthModel(path)
     if path.suffix.lower() == ".onnx" or name.startswith((".", "/", "~")):
         raise TeleopError(f"There is no depth model at {path}.")
+    path = _from_hub(name, _MODEL_FILES[0])
+    for file in weight_files(path):
+        _from_hub(name, str(PurePosixPath(_MODEL_FILES[0]).parent / file))
+    return DepthModel(path)
+
+
+def _from_hub(name: str, file: str) -> Path:
     hub = import_extra("huggingface_hub", "ego")
     try:
-        file = hub.try_to_load_from_cache(name, _MODEL_FILES[0])  # also without a network
-        file = file if isinstance(file, str) else hub.hf_hub_download(name, _MODEL_FILES[0])
+        cached = hub.try_to_load_from_cache(name, file)  # also without a network
+        return Path(cached if isinstance(cached, str) else hub.hf_hub_download(name, file))
     except Exception as error:  # of the hub's client, its HTTP library or the disk
         raise TeleopError(f"The depth model {name} cannot be downloaded ({type(error).__name__}).") from error
-    return DepthModel(Path(file))
 
 
 class ScaledDepth:
