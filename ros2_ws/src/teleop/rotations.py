@@ -6,6 +6,7 @@ import numpy as np
 
 from teleop import angles
 from teleop.compiled import compiled
+from teleop.easing import smoothstep
 from teleop.record import Array
 
 heading_of, turn_xy = compiled(angles.heading_of), compiled(angles.turn_xy)
@@ -121,11 +122,7 @@ def from_axes(six: Array) -> Array:
     return mix(q, q, 0.0)
 
 
-@compiled
-def ease(share: float) -> float:
-    """From 0 to 1 with no speed at either end."""
-    share = min(1.0, max(0.0, share))
-    return share * share * (3 - 2 * share)
+ease = compiled(smoothstep)
 
 
 @compiled

@@ -11,6 +11,7 @@ from teleop.control.model_file import RATE_HZ, ModelInfo
 from teleop.control.modes import Request, Status
 from teleop.control.safety import AT_REST, RAMP_S, SILENT, STIFF, Phase, Safety
 from teleop.control.safety_rules import SILENCE_S, Rules
+from teleop.easing import smoothstep
 from teleop.record import Array
 from teleop.robot import g1
 from teleop.robot.kinematics import Kinematics
@@ -114,8 +115,7 @@ class Bridge:
 
     def _aim(self, now_s: float) -> Array:
         if self.safety.phase is not Phase.BALANCING:
-            share = min(1.0, (now_s - self.safety.since_s) / RAMP_S) if self.safety.phase is Phase.RAMPING else 1.0
-            eased = share * share * (3 - 2 * share)
+            eased = smoothstep((now_s - self.safety.since_s) / RAMP_S) if self.safety.phase is Phase.RAMPING else 1.0
             self._target_rad[:] = self._ramp_from_rad + eased * (self._info.default_pose_rad - self._ramp_from_rad)
         return self._target_rad
 

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from teleop.control.model_file import RATE_HZ
+from teleop.easing import smoothstep
 from teleop.egocentric import dex3, poses
 from teleop.egocentric.tracks import Tracks
 from teleop.human.clip import Clip
@@ -13,7 +14,7 @@ from teleop.human.skeleton import JOINT, JOINTS, ROBOT_HEAD_HEIGHT_M, SEGMENT, S
 from teleop.human.wrists import RESTING
 from teleop.record import Array
 from teleop.retarget import retarget
-from teleop.retarget.arrays import X, Z, about, blur, compose, dot, norm, smoothstep, turn, undo, unit, window
+from teleop.retarget.arrays import X, Z, about, blur, compose, dot, norm, turn, undo, unit, window
 from teleop.retarget.targets import HAND_TO_ROBOT
 
 # From the robot's head, in its heading.

@@ -7,11 +7,12 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from teleop.easing import smoothstep
 from teleop.egocentric import poses
 from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, Goal
 from teleop.evaluation import twist2
 from teleop.record import Array
-from teleop.retarget.arrays import smoothstep, turn, undo
+from teleop.retarget.arrays import turn, undo
 from teleop.robot import g1
 from teleop.robot.state import RobotState
 

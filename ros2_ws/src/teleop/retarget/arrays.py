@@ -22,11 +22,6 @@ def window(seconds: float, fps: float) -> int:
     return 2 * round((seconds * fps - 1) / 2) + 1 if seconds * fps > 1 else 1
 
 
-def smoothstep(share: Array) -> Array:
-    share = np.clip(share, 0, 1)
-    return share * share * (3 - 2 * share)
-
-
 def saturate(values: Array, low: Array | float, high: Array | float, width: float) -> Array:
     """Clip without a corner: values further than `width` inside the bounds are unchanged."""
     inside = np.clip(values, low + width, high - width)

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
+from teleop.easing import smoothstep
 from teleop.record import Array
 from teleop.retarget import arrays
-from teleop.retarget.arrays import SIDES, X, Y, Z, about, blur, compose, norm, smoothstep, turn, undo, window
+from teleop.retarget.arrays import SIDES, X, Y, Z, about, blur, compose, norm, turn, undo, window
 from teleop.retarget.geometry import HEEL_M, TOE_M
 from teleop.retarget.vectors import kernel
 from teleop.robot import g1

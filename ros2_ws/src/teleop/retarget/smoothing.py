@@ -7,8 +7,9 @@ over enough frames, a flip becomes a swivel of the limb about its tip.
 import numpy as np
 from scipy.ndimage import grey_opening, maximum_filter1d
 
+from teleop.easing import smoothstep
 from teleop.record import Array
-from teleop.retarget.arrays import blur, norm, smoothstep, window
+from teleop.retarget.arrays import blur, norm, window
 from teleop.retarget.corrections import LEAVE, SETTLE
 from teleop.retarget.geometry import ARMS, HINGE, LEGS, WAIST, geometry
 from teleop.retarget.limbs import solve_limbs

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from teleop.easing import smoothstep
 from teleop.human.clip import Clip
 from teleop.human.skeleton import JOINT, ROBOT_HEAD_HEIGHT_M, SEGMENT
 from teleop.record import Array
@@ -19,7 +20,6 @@ from teleop.retarget.arrays import (
     heading,
     norm,
     saturate,
-    smoothstep,
     turn,
     unit,
 )

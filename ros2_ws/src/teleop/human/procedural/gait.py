@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
+from teleop.easing import smoothstep
 from teleop.human.procedural.action import MAX_SECONDS, Posture, Take, ease, move, require_within
 from teleop.record import Array
 
@@ -126,7 +127,7 @@ def _footfalls(clock: Array, pairs: int, leader: int) -> tuple[Array, Array]:
         # Going forward the feet pass each other. Sideways and round, one opens and the other closes, so none cross.
         passing = np.clip((2 * landed - 1 + order) / (2 * pairs - 1), 0, 1)
         landings = np.column_stack([passing, landed / pairs, landed / pairs])
-        along = swing**2 * (3 - 2 * swing)
+        along = smoothstep(swing)
         shares[:, side] = landings[step] + (landings[step + 1] - landings[step]) * along[:, None]
         lifts[:, side] = (4 * swing * (1 - swing)) ** 1.5
     return shares, lifts

@@ -7,6 +7,7 @@ from itertools import zip_longest
 import mujoco
 import numpy as np
 
+from teleop.easing import smoothstep
 from teleop.human.playback import HEAD_AND_WRISTS
 from teleop.human.sample import Sample
 from teleop.human.skeleton import HAND_TURNS, HEAD, HEAD_TURN, ROBOT_HEAD_HEIGHT_M, WRISTS
@@ -64,8 +65,7 @@ class Person:
         while done < 1:
             yield
             elapsed_s += self.dt_s
-            share = min(1.0, elapsed_s / seconds)
-            before, done = done, share * share * (3 - 2 * share)
+            before, done = done, smoothstep(elapsed_s / seconds)
             self.pose.data += (done - before) * change
 
     def move_to(self, seconds: float, **goals: Array | float) -> Steps:
