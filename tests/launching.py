@@ -11,6 +11,7 @@ import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -133,7 +134,7 @@ class Watcher:
         from rclpy.executors import SingleThreadedExecutor
         from std_msgs.msg import Float64MultiArray, String
 
-        from teleop.nodes.base import LATCHED, newest
+        from teleop.nodes.base import LATCHED, Polled, newest
 
         self.state = self.command = self.descriptor = self.sample = self.run_key = None
         self.status, self.modes = Status(), []
@@ -142,12 +143,8 @@ class Watcher:
         self.node = rclpy.create_node("watcher", context=self._context)
         watched = {"state": topics.STATE, "command": topics.COMMAND}
         watched |= {"descriptor": topics.DESCRIPTOR, "sample": topics.OPERATOR}
-        self._subscriptions = [
-            (name, topic, self.node.create_subscription(Float64MultiArray, topic.name, print, newest(), raw=True))
-            for name, topic in watched.items()
-        ]
-        for *_, subscription in self._subscriptions:
-            subscription.callback_group = _Never()
+        polled = partial(self.node.create_subscription, Float64MultiArray, raw=True, callback_group=Polled())
+        self._subscriptions = [(name, topic, polled(topic.name, print, newest())) for name, topic in watched.items()]
         self.node.create_subscription(String, topics.STATUS, self._on_status, LATCHED)
         self._requests = self.node.create_publisher(String, topics.REQUEST, 10)
         self._executor = SingleThreadedExecutor(context=self._context)
@@ -181,8 +178,3 @@ class Watcher:
         self._executor.shutdown()
         self.node.destroy_node()
         self._context.shutdown()
-
-
-class _Never:
-    def can_execute(self, entity):
-        return False
