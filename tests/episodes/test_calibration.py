@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from teleop.errors import TeleopError
 from teleop.human.calibration import Calibration
 from teleop.human.playback import Playback
 from teleop.human.procedural import Stand, TPose, compose
@@ -49,20 +50,38 @@ def test_a_t_pose_replaces_it_for_good():
     assert wearer.does(Stand(1.5), 1.6) is measured
 
 
-def test_it_is_kept_for_one_owner_and_one_kind_of_source(tmp_path, monkeypatch):
-    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path))
-    store = SavedCalibration("../ada", "headset")
+def test_it_is_kept_for_one_owner_and_one_kind_of_source():
+    store = SavedCalibration("headset", "../ada")
     store.save(Calibration(1.71, -0.02))
     assert (store.load().head_height_m, store.load().floor_m) == (1.71, -0.02)
-    assert SavedCalibration("bo", "headset").load() is SavedCalibration("../ada", "mocap").load() is None
-    shutil.copy(Path(__file__).with_name("calibration_1.json"), store.path)
+    assert SavedCalibration("headset", "bo").load() is SavedCalibration("mocap", "../ada").load() is None
+    shutil.copy(Path(__file__).with_name("calibration_1.jsonl"), store.path)
     assert store.load().head_height_m == 1.62
     for text in ("", store.path.read_text().replace("1.62", "16.2")):
         store.path.write_text(text)
         assert store.load() is None
 
 
+def test_a_guests_t_pose_is_not_saved_under_the_operators_name_and_no_t_pose_erases_another():
+    ada = SavedCalibration("headset", "Ada", "data")
+    ada.save(Calibration(1.6))
+    first = ada.path.read_bytes()
+    with pytest.raises(TeleopError, match=r"ada's is 1\.60 m high, and stays"):
+        SavedCalibration("headset", "ada").save(Calibration(1.7))
+    ada.path.write_bytes(first + b"\n" + first[:20])  # as after a full disk
+    assert ada.load().head_height_m == 1.6
+    ada.save(Calibration(1.61, floor_m=0.1))
+    assert ada.load().floor_m == 0.1 and ada.path.read_bytes().startswith(first)
+
+
+def test_a_folders_is_that_of_its_last_operator():
+    for head_height_m in (1.6, 1.8):
+        SavedCalibration("headset", "", "data").save(Calibration(head_height_m))
+        assert SavedCalibration("headset", "", "data").load().head_height_m == head_height_m
+    assert SavedCalibration("headset", "", "other").load() is None
+
+
 def test_each_headset_runtime_has_its_own():
     (runtimes,) = (argument.choices for argument in declared("headset") if argument.name == "runtime")
-    paths = {SavedCalibration("ada", source_kind("headset", {"runtime": runtime})).path for runtime in runtimes}
+    paths = {SavedCalibration(source_kind("headset", {"runtime": runtime}), "ada").path for runtime in runtimes}
     assert len(paths) == len(runtimes) > 1

@@ -7,6 +7,7 @@ from std_msgs.msg import String
 from teleop.control import topics
 from teleop.control.episodes import CALIBRATION_NOTICE
 from teleop.control.modes import Status
+from teleop.errors import TeleopError
 from teleop.human.calibration import Calibration
 from teleop.human.sample import Sample
 from teleop.human.saved_calibration import SavedCalibration
@@ -19,11 +20,11 @@ class DescriptorNode(StackNode):
     def __init__(self) -> None:
         super().__init__("descriptor")
         warm_up_tracker()
-        self._operator = " ".join(self.setting("operator").split())
-        owner = self._operator.casefold() or self.setting("episodes")
-        self._store = SavedCalibration(owner, self.setting("source_kind")) if owner else None
+        self._operator, folder = " ".join(self.setting("operator").split()), self.setting("episodes")
+        store = SavedCalibration(self.setting("source_kind"), self._operator, folder)
+        self._store = store if self._operator or folder else None
         self._saved = self._store.load() if self._store else None
-        self._notices = self.create_publisher(String, CALIBRATION_NOTICE, LATCHED) if self.setting("episodes") else None
+        self._notices = self.create_publisher(String, CALIBRATION_NOTICE, LATCHED) if folder else None
         self._tracker, self._following = Tracker(self._saved), False
         self._publish = self.writer(topics.DESCRIPTOR)
         self.on_status(self._on_status)
@@ -49,8 +50,8 @@ class DescriptorNode(StackNode):
         elif self._store and measured and not somebody_else:
             try:
                 self._store.save(found)
-            except OSError as error:
-                notice += f" It was not saved: {error.strerror}."
+            except TeleopError as error:
+                notice += f" It was not saved: {error}"
         if self._notices:  # the episodes node says it, in the headset too
             self._notices.publish(String(data=notice))
         else:
