@@ -138,6 +138,16 @@ def test_a_full_disk_loses_under_a_second_and_no_earlier_episode(tmp_path):
     assert before == {file: file.read_bytes() for file in (tmp_path / "episode_000000").iterdir()}
 
 
+def test_a_discard_needs_no_room(tmp_path):
+    run = Run(tmp_path).goes_on()
+    run.ask(START)
+    assert run.goes_on(1).status.phase == "recording" and (tmp_path / "trash").is_dir()
+    with no_room_past(0):
+        assert run.ask(DISCARD)
+    assert (run.infos, run.status.message, run.status.trouble) == ([], "Discarded episode 0.", False)
+    assert Episode(tmp_path / "trash" / "episode_000000").info.seconds > 0.5
+
+
 def test_a_folder_that_cannot_be_used_is_refused_at_once(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(TeleopError, match="Cannot record episodes in"):

@@ -6,6 +6,7 @@ import shutil
 import signal
 import tempfile
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -18,6 +19,7 @@ from teleop.cli.main import main
 from teleop.control import topics
 from teleop.control.modes import Mode
 from teleop.errors import TeleopError
+from teleop.recording import episode_timeline
 from teleop.recording import writer as bag_writer
 from teleop.recording.episode_folder import Catalogue, list_episodes, move_to_trash, open_folder
 from teleop.recording.episode_info import Gap
@@ -84,6 +86,29 @@ def test_each_kind_of_gap_is_flagged_with_its_times(tmp_path):
     assert info.gaps == [Gap("robot", 0.4, 0.5), Gap("operator", 1.2, 1.4), Gap("camera head", 2.0, 3.0)]
     assert info.flags == "gaps: robot, operator, camera head"
     assert recorded(tmp_path, [tick_messages(0) + tick_messages(1)]).info.flags == "gaps: camera head"
+
+
+@settings(max_examples=20)
+@given(st.lists(st.tuples(st.sampled_from(["sound", "robot", "operator", "camera"]), st.integers(1, 40)), max_size=8))
+def test_a_writer_that_forgets_the_past_finds_the_gaps_that_a_reader_does(stretches):
+    faults = ["sound"] + [fault for fault, ticks in stretches for _ in range(ticks)]
+    batches = [[] for _ in faults[::7]]
+    for row, fault in enumerate(faults):
+        mode = Mode.PAUSED if fault == "operator" else Mode.ENGAGED
+        descriptor, state, command, *picture = tick_messages(row, ["head"] * (fault != "camera"), 1.5, mode)
+        batches[row // 7] += [descriptor, state, *[command] * (fault != "robot")]
+        batches[min(row // 7 + 1, len(batches) - 1)] += picture
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(episode_timeline, "KEPT_TICKS", 16):
+        assert recorded(Path(folder), batches).info.ticks == len(faults) - faults.count("robot")
+
+
+def test_a_writers_memory_does_not_grow(tmp_path, monkeypatch):
+    monkeypatch.setattr(episode_timeline, "KEPT_TICKS", 25)
+    writer, sizes = new_writer(tmp_path), []
+    for start in range(0, 500, 25):
+        writer.write([each for row in range(start, start + 25) for each in tick_messages(row, ["head"])])
+        sizes.append(len(writer._timeline.ticks()[0]) + len(writer._timeline.picture_times_s("head")))
+    assert max(sizes) < 60 and writer.finish("kept").ticks == 500
 
 
 def test_a_repeated_state_is_one_tick_and_late_pictures_keep_their_place(tmp_path):

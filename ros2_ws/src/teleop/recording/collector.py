@@ -141,6 +141,8 @@ class Collector:
 
     def _finish(self, writer: EpisodeWriter, outcome: Outcome, reason: str = "") -> bool:
         failure, self._writer = self._write(writer), None
+        if outcome == "discarded":
+            failure = ""
         if failure and outcome == "kept":
             outcome, reason = "interrupted", failure
         if outcome == "kept" and not writer.has_ticks():

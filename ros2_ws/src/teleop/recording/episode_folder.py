@@ -110,7 +110,7 @@ def open_folder(folder: Path) -> list[EpisodeInfo]:
 @contextmanager
 def new_episode(folder: Path) -> Iterator[tuple[Path, int]]:
     """An empty folder with a number that has never been used. Other launches wait until the block ends."""
-    folder.mkdir(parents=True, exist_ok=True)
+    (folder / TRASH).mkdir(parents=True, exist_ok=True)  # now, since a full disk would have no room for it
     with _locked(folder):
         number = max(map(_number, [*folder.glob("episode_*"), *folder.glob(f"{TRASH}/episode_*")]), default=-1) + 1
         with suppress(FileNotFoundError, ValueError):

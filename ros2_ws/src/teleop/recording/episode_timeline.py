@@ -1,5 +1,6 @@
-"""Puts an episode's messages on one clock, the robot's, and finds its gaps."""
+"""Puts an episode's messages on one clock, the robot's."""
 
+import copy
 import math
 import struct
 from array import array
@@ -9,17 +10,15 @@ import msgspec
 import numpy as np
 
 from teleop.control import topics
-from teleop.control.model_file import TICK_S
-from teleop.control.modes import Mode
 from teleop.errors import TeleopError
 from teleop.record import Array
 from teleop.recording.description import Layout
-from teleop.recording.episode_info import EpisodeInfo, Gap
+from teleop.recording.episode_info import EpisodeInfo
+from teleop.recording.episode_tally import Tally
 from teleop.recording.pictures import stamp_of
 from teleop.recording.segment_reader import NUMBERS_AT
 
-ROBOT_GAP_S = 2.5 * TICK_S  # on hardware one late tick is jitter
-CAMERA_GAP_S = 0.3
+KEPT_TICKS = 3000  # a minute: no message comes later
 
 Cdr = bytes | memoryview
 
@@ -31,6 +30,7 @@ class Timeline:
     """
 
     def __init__(self, layouts: Mapping[str, Layout], cameras: Sequence[str]) -> None:
+        self._cameras, self._past = cameras, Tally(cameras)
         self._states, self._commands = array("d"), array("d")
         self._stamps_s = {topics.camera(name): array("d") for name in cameras}
         self._read_state = _picker(layouts, topics.STATE.name, "sent_s", "time_s", "tick")
@@ -54,7 +54,7 @@ class Timeline:
 
     def ticks(self) -> tuple[Array, Array, Array]:
         """Of each: its number, its time on the robot's clock, and its mode."""
-        states, commands = np.reshape(self._states, (-1, 3)), np.reshape(self._commands, (-1, 2))
+        states, commands = self._rows()
         numbers, state_rows, command_rows = np.intersect1d(states[:, 2], commands[:, 0], return_indices=True)
         return numbers, states[state_rows, 1], commands[command_rows, 1]
 
@@ -63,41 +63,34 @@ class Timeline:
         stamps_s = np.array(self._stamps_s[topics.camera(camera)])
         if not self._states:
             return stamps_s
-        sent_s, robot_s, _ = np.reshape(self._states, (-1, 3)).T
+        sent_s, robot_s, _ = self._rows()[0].T
         return np.interp(stamps_s, sent_s, robot_s) + stamps_s - stamps_s.clip(sent_s[0], sent_s[-1])
 
     def summarised(self, info: EpisodeInfo) -> EpisodeInfo:
-        _, robot_s, modes = self.ticks()
-        pictures = {name: len(self._stamps_s[topics.camera(name)]) for name in info.cameras}
+        tally = copy.deepcopy(self._past)
+        tally.add(*self.ticks()[1:], {name: self.picture_times_s(name) for name in info.cameras})
         if self._seed_and_success:
             seed, success = self._seed_and_success
             info = msgspec.structs.replace(info, seed=int(seed), success=success > 0)
-        if not len(robot_s):
-            return msgspec.structs.replace(info, seconds=0.0, ticks=0, pictures=pictures, gaps=[])
-        time_s = robot_s - robot_s[0]
-        seconds = round(float(time_s[-1]) + TICK_S, 3)
-        gaps = _silences("robot", time_s, ROBOT_GAP_S) + _unfollowed(np.append(time_s, seconds), modes)
-        for name in info.cameras:
-            taken_s = np.sort(self.picture_times_s(name)) - robot_s[0]
-            first_s = max(taken_s[taken_s <= 0], default=0.0)
-            inside_s = taken_s[(taken_s > 0) & (taken_s < time_s[-1])]
-            limit_s = CAMERA_GAP_S if len(taken_s) else -math.inf
-            gaps += _silences(f"camera {name}", np.r_[first_s, inside_s, time_s[-1]], limit_s)
-        gaps.sort(key=lambda gap: gap.from_s)
-        return msgspec.structs.replace(info, seconds=seconds, ticks=len(time_s), pictures=pictures, gaps=gaps)
+        return tally.summarised(info)
 
+    def forget_the_past(self) -> None:
+        """Keeps memory flat: older ticks and pictures then count in `summarised` only."""
+        if len(self._states) < 3 * 2 * KEPT_TICKS:
+            return
+        (numbers, robot_s, modes), states, commands = self.ticks(), *self._rows()
+        last_s, last_number = states[-KEPT_TICKS, 1:]
+        old, taken_s = numbers <= last_number, {}
+        for name in self._cameras:
+            time_s, stamps_s = self.picture_times_s(name), np.array(self._stamps_s[topics.camera(name)])
+            taken_s[name] = time_s[time_s < last_s]
+            self._stamps_s[topics.camera(name)] = array("d", stamps_s[time_s >= last_s].tobytes())
+        self._past.add(robot_s[old], modes[old], taken_s)
+        self._states = array("d", states[-KEPT_TICKS:].tobytes())
+        self._commands = array("d", commands[commands[:, 0] > last_number].tobytes())
 
-def _silences(what: str, times_s: Array, longest_s: float) -> list[Gap]:
-    return [_gap(what, times_s[row], times_s[row + 1]) for row in np.flatnonzero(np.diff(times_s) > longest_s)]
-
-
-def _unfollowed(edges_s: Array, modes: Array) -> list[Gap]:
-    changes = np.flatnonzero(np.diff(modes != Mode.ENGAGED, prepend=False, append=False))
-    return [_gap("operator", *span_s) for span_s in edges_s[changes].reshape(-1, 2)]
-
-
-def _gap(what: str, from_s: float, to_s: float) -> Gap:
-    return Gap(what, round(max(float(from_s), 0.0), 3), round(float(to_s), 3))
+    def _rows(self) -> tuple[Array, Array]:
+        return np.reshape(self._states, (-1, 3)), np.reshape(self._commands, (-1, 2))
 
 
 def row_type(layout: Layout) -> np.dtype:

@@ -45,9 +45,10 @@ class EpisodeWriter:
             if self._bag.counts.total() > before:  # the messages may have fitted where the bag's metadata did not
                 for _, topic, cdr in sorted(heard):
                     self._timeline.add(topic, cdr)
+                self._timeline.forget_the_past()
 
     def has_ticks(self) -> bool:
-        return len(self._timeline.ticks()[0]) > 0
+        return self._timeline.summarised(self.info).ticks > 0
 
     def finish(self, outcome: Outcome, reason: str = "") -> EpisodeInfo:
         self.info = msgspec.structs.replace(self._timeline.summarised(self.info), outcome=outcome, reason=reason)
@@ -55,6 +56,9 @@ class EpisodeWriter:
             self._bag.sync()
             self.info.save(self.path)
             os.fsync(self._lock)
+        except OSError:
+            if outcome != "discarded":  # in the trash it need not say so
+                raise
         finally:
             self._bag.close()
             os.close(self._lock)
