@@ -7,7 +7,7 @@ import pytest
 
 from teleop.evaluation.feasibility import check_clip
 from teleop.human.formats import read_clip
-from teleop.human.procedural import Reach, Squat, Stand, Turn, Walk, Wave, compose
+from teleop.human.procedural import Reach, Squat, Stand, TPose, Turn, Walk, Wave, compose
 from teleop.human.skeleton import ANKLES, KNEES
 from teleop.sources.video.estimator import Estimator
 from teleop.sources.video.files import read_video
@@ -100,16 +100,19 @@ def test_the_tennis_video_agrees_with_gvhmr(outside_data):
     assert errors["wrist_m"] < 0.25 and errors["ankle_m"] < 0.16
 
 
-def test_a_nearer_person_takes_over_only_while_the_robot_does_not_follow(studio):
-    still = compose([Stand()])
-    far = pose(still, 0, RED, (-1.5, 1.0, 0))
-    alone, both = studio.draw([far]), studio.draw([far, pose(still, 0, shift_m=(0, -0.5, 0))])
+def test_only_a_t_pose_takes_over_and_only_while_the_robot_does_not_follow(studio):
+    still, t_pose = compose([Stand()]), compose([TPose(2)], fps=FPS)
+    far, near_m = pose(still, 0, RED, (-1.5, 1.0, 0)), (0, -0.6, 0)
+    standing, claiming = pose(still, 0, shift_m=near_m), pose(t_pose, FPS, shift_m=near_m)
     with Estimator(print) as estimator:
         finder = Finder(estimator)
 
-        def followed(time_s, picture, may_change):
-            found, _ = finder.find(time_s, picture, may_change=may_change)
-            return finder.person, "left" if found.pixels[0, 0] < 320 else "right"
+        def followed(time_s, people, may_change=True):
+            finder.find(time_s, picture := studio.draw(people), may_change=may_change)
+            found, _ = finder.find(time_s + 0.25, picture)
+            return found and (finder.person, "left" if found.pixels[0, 0] < 320 else "right")
 
-        assert followed(0, alone, True) == followed(3, both, False) == (1, "right")
-        assert followed(6, both, True) == followed(6.1, both, False) == (2, "left")
+        assert followed(0, [far]) == followed(3, [far, standing]) == (1, "right")
+        assert followed(6, [standing]) is None
+        assert followed(9, [far, claiming], may_change=False) == (1, "right")
+        assert followed(12, [far, claiming]) == (2, "left")

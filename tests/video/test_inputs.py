@@ -3,7 +3,6 @@
 import json
 import sys
 import threading
-import time
 from functools import partial
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 
@@ -15,7 +14,7 @@ from teleop.cli.main import main
 from teleop.errors import TeleopError
 from teleop.human.formats import read_clip
 from teleop.sources.video import estimator, frames
-from teleop.sources.video.camera import Camera, StreamClock, camera_address
+from teleop.sources.video.camera import Camera, Pace, StreamClock, camera_address
 from teleop.sources.video.frames import read_frames
 from unitree_rig import wait_for
 from video.figure import save
@@ -112,19 +111,41 @@ def test_addresses():
         Camera("/dev/video999", print)
 
 
-def test_a_recording_at_an_address_does_not_pass_for_a_live_operator(tmp_path):
-    save(tmp_path / "dance.mkv", map(grey, range(60)), np.arange(60) / 30)
-    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+@pytest.mark.parametrize(
+    ("name", "with_length", "cause"),
+    [("dance.mkv", True, "a recording"), ("dance.ts", True, "a recording"), ("dance.ts", False, "No pictures")],
+)
+def test_a_recording_at_an_address_does_not_pass_for_a_live_operator(tmp_path, name, with_length, cause):
+    class Files(SimpleHTTPRequestHandler):
+        def send_header(self, keyword, value):
+            if with_length or keyword != "Content-Length":
+                super().send_header(keyword, value)
+
+    save(tmp_path / name, map(grey, range(60)), np.arange(60) * 10)  # so long that no test machine keeps its pace
+    with HTTPServer(("127.0.0.1", 0), partial(Files, directory=tmp_path)) as server:
         threading.Thread(target=server.handle_request).start()
-        camera = Camera(f"http://127.0.0.1:{server.server_port}/dance.mkv", (said := []).append)
+        camera = Camera(f"http://127.0.0.1:{server.server_port}/{name}", (said := []).append)
         camera.start()
         wait_for(lambda: said)
         camera.close()
-    assert "it is a recording" in said[0] and camera.take(0) is None
+    assert cause in said[0] and camera.take(0) is None
+
+
+@pytest.mark.parametrize("timed", [True, False])
+def test_a_stream_is_used_only_at_the_pace_of_life(timed):
+    def used(arrivals_s):
+        pace = Pace()
+        return [pace.is_lifelike(k / 30 if timed else None, now_s) for k, now_s in enumerate(arrivals_s)]
+
+    after_a_burst = used(np.maximum(np.arange(300) / 30, 4 + np.arange(300) / 1000))
+    assert not any(after_a_burst[:120]) and all(after_a_burst[145:])
+    assert not any(used(np.arange(300) / 150))
+    with pytest.raises(OSError, match="a recording"):
+        used(np.arange(600) / 150)
 
 
 def test_pictures_that_were_held_up_keep_their_age():
-    clock = StreamClock(trusted=True)
+    clock = StreamClock()
     assert clock.capture_s(5.0, 100.0) == 100.0
     assert clock.capture_s(5.1, 101.1) == pytest.approx(100.1, abs=0.01)
     assert clock.capture_s(6.2, 101.2) == pytest.approx(101.2)
@@ -136,11 +157,11 @@ def test_a_stream_is_awaited_and_the_newest_picture_wins(kind):
     port, said = free_port(), []
     camera = Camera(f"http://127.0.0.1:{port}/", said.append)
     camera.start()
-    while not said:
-        time.sleep(0.01)
-    with Webcam([grey(level) for level in range(0, 201, 20)], port, kind) as webcam:
-        while webcam.sent < 25:
-            time.sleep(0.01)
+    wait_for(lambda: said)
+    with Webcam([grey(0)], port, kind) as webcam:
+        wait_for(lambda: camera.take(1))
+        webcam.script, sent = [grey(level) for level in range(0, 201, 20)], webcam.sent
+        wait_for(lambda: webcam.sent > sent + 15)
         levels = []
         while not levels or levels[-1] < 190:
             levels.append(camera.take(30)[1][40, 20, 0])

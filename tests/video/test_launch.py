@@ -9,7 +9,7 @@ import pytest
 
 from launching import Launch
 from teleop.angles import heading_of
-from teleop.human.procedural import Squat, Stand, Turn, Wave, compose
+from teleop.human.procedural import PoseArms, Squat, Stand, Turn, Wave, compose
 from video.figure import save
 from video.webcam import Webcam
 
@@ -28,9 +28,11 @@ def follows_until(run, condition):
 
 def test_a_person_at_a_camera_drives_the_robot_and_is_lost_and_regained(studio, tmp_path):
     squat, report = studio.film(compose([Squat(0.35, 1.0, stay=True)], fps=20)), tmp_path / "report.json"
-    with Webcam(squat[:1]) as webcam, Launch("video", video=webcam.address, report=report) as run:
+    lowering = studio.film(compose([PoseArms("both", (0, 1, 0), 0.4)], fps=20))[::-1]
+    with Webcam(lowering[:1]) as webcam, Launch("video", video=webcam.address, report=report) as run:
         watcher = run.watcher
         run.until(lambda: watcher.status.calibrated and watcher.state, 180)
+        webcam.script = lowering
         run.runs_for(0.5)
         assert not {"engaging", "engaged"} & set(watcher.modes)
         standing_m = watcher.state.pelvis_m.copy()

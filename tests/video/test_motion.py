@@ -1,5 +1,6 @@
 """From landmarks, and what goes wrong with them, to a clip or to live samples."""
 
+import itertools
 import math
 from dataclasses import replace
 
@@ -11,8 +12,9 @@ from hypothesis import strategies as st
 from teleop.errors import TeleopError
 from teleop.human import skeleton
 from teleop.human.playback import Playback
-from teleop.human.procedural import LiftFoot, Reach, Squat, Stand, Turn, Walk, compose
+from teleop.human.procedural import LiftFoot, PoseArms, Reach, Squat, Stand, Turn, Walk, compose
 from teleop.sources.video import landmarks, pilot
+from teleop.sources.video.finder import Finder
 from teleop.sources.video.footage import to_footage
 from teleop.sources.video.pilot import Pilot
 from video.measures import Measures
@@ -21,6 +23,8 @@ from video.sightings import front_for_back, hidden, legs_swapped, looks_at, sigh
 FPS = 15
 STILL = compose([Stand(3)], fps=FPS)
 POSE_M = STILL.positions_m[0]
+ARMS_OUT = PoseArms("both", (0, 1, 0), 0.1)
+CALIBRATING = compose([ARMS_OUT, Stand(3)], fps=FPS)
 TOUR = compose([Stand(0.5), Squat(0.3, 2), Turn(math.pi / 2), Walk(0.8), Reach("left", (0.3, 0.4, 1.5), 1.5)], fps=FPS)
 
 
@@ -122,24 +126,59 @@ def flown(looks, person=lambda _: 1):
     return live, {now_s: sample for now_s, sample in samples.items() if sample}
 
 
-def test_a_live_operator_calibrates_by_standing_still_and_not_by_crouching():
-    live, samples = flown(looks_at(STILL))
-    assert min(samples) == pytest.approx(1.1, abs=0.1) and live.advice == pilot.WHOLE
+def test_a_live_operator_calibrates_by_a_t_pose_and_not_by_standing_or_crouching():
+    live, samples = flown(looks_at(CALIBRATING))
+    assert min(samples) == pytest.approx(1.2, abs=0.1) and live.advice == pilot.WHOLE
     assert all(each.live and 0 <= now_s - each.capture_s < 1 / FPS for now_s, each in samples.items())
-    live, samples = flown(looks_at(compose([Squat(0.3, 0.5, stay=True), Stand(2)], fps=FPS)))
-    assert not samples and live.advice == pilot.STAND
+    for other in (STILL, compose([Squat(0.3, 0.5, stay=True), ARMS_OUT, Stand(2)], fps=FPS)):
+        live, samples = flown(looks_at(other))
+        assert not samples and live.advice == pilot.STAND
+
+
+class Crowd:
+    """An Estimator that keeps to one of `people`, or else finds the first whose face is not covered."""
+
+    people, _followed = (), None
+
+    def look(self, picture, again=False):
+        if not any(each is self._followed for each in self.people):
+            shown = (each for each in self.people if picture[*each.pixels[0, ::-1].astype(int), 0] != 127)
+            self._followed = next(shown, None)
+        return self._followed, 0.0
+
+    def forget(self):
+        self._followed = None
+
+
+def test_a_bystander_becomes_the_operator_only_by_a_t_pose_while_the_robot_does_not_follow():
+    crowd, live, picture = Crowd(), Pilot(), np.zeros((480, 640, 3), np.uint8)
+    finder, times_s, picture[:, 320:, 2] = Finder(crowd), itertools.count(0, 0.2), 255  # clothes differ by side
+    t_pose_m, far_m, near_m = CALIBRATING.positions_m[-1], (-2, 1.2, 0), (0, -0.8, 0)
+
+    def followed(*poses_m, following=False):
+        crowd.people = [sight(pose_m) for pose_m in poses_m]
+        for time_s in itertools.islice(times_s, 20):
+            live.see(time_s, *finder.find(time_s, picture, may_change=not following), finder.person)
+        return (sample := live.sample(time_s)) and sample.person
+
+    assert followed(t_pose_m + far_m) == 1
+    assert followed(POSE_M + near_m, POSE_M + far_m) == 1
+    assert followed(POSE_M + near_m) is None
+    assert followed(POSE_M + near_m, POSE_M + far_m) == 1
+    assert followed(t_pose_m + near_m, POSE_M + far_m, following=True) == 1
+    assert followed(t_pose_m + near_m, POSE_M + far_m) == 2
 
 
 def test_a_lost_operator_is_silence_and_another_must_calibrate():
-    _, samples = flown(changed(looks_at(STILL), 1.5, 2.5, lambda _: None))
+    _, samples = flown(changed(looks_at(CALIBRATING), 1.5, 2.5, lambda _: None))
     assert not [now_s for now_s in samples if 1.75 < now_s < 2.5] and max(samples) > 3
-    _, samples = flown(looks_at(STILL), person=lambda time_s: 1 + (time_s > 1.5))
+    _, samples = flown(looks_at(CALIBRATING), person=lambda time_s: 1 + (time_s > 1.5))
     assert not [now_s for now_s in samples if 1.6 < now_s < 2.5] and samples[max(samples)].person == 2
 
 
 def test_the_last_glimpse_of_a_live_operator_leaves_no_turn():
     turned = sight(POSE_M, (3 * math.cos(0.6), 3 * math.sin(0.6), 1), 0.6)
-    _, samples = flown(changed(changed(looks_at(STILL), 1.9, 2, lambda _: turned), 2, 2.5, lambda _: None))
+    _, samples = flown(changed(changed(looks_at(CALIBRATING), 1.9, 2, lambda _: turned), 2, 2.5, lambda _: None))
     first, last = (samples[pick(samples)].turns_wxyz[0] for pick in (min, max))
     assert abs(first @ last) > math.cos(0.02)
 

@@ -4,6 +4,7 @@ import math
 import re
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -16,8 +17,9 @@ from teleop.sources.video.frames import upright
 _STREAMS, _DEVICES = ("http://", "https://", "rtsp://", "tcp://"), ("/dev/video", "/dev/v4l/")
 _OPTIONS = {"fflags": "nobuffer", "probesize": "32", "analyzeduration": "0", "video_size": "640x480"}
 _TIMEOUTS_S, _RETRY_S = (5.0, 2.0), 0.5  # to open, and to read
-_TRUE_TIMES = ("rtsp", "mpegts", "flv", "video4linux2,v4l2")  # FFmpeg makes up the times of a bare stream
 _CLOCK_DRIFT = 0.002
+_PACE_S, _FASTEST_PACE, _UNTIMED_HZ, _RUSHED_S = 0.5, 1.3, 100, 3.0
+_RECORDING = "it is a recording, not a live stream: download it, and give its path"
 
 
 def camera_address(text: str) -> str | None:
@@ -81,24 +83,29 @@ class Camera:
             self._closed.wait(_RETRY_S)
 
     def _read(self) -> Iterator[tuple[float, av.VideoFrame | bytes]]:
-        """A JPEG is decoded only if it is used."""
         kind = "v4l2" if self._device else None
         with av.open(self._address, "r", kind, options=_OPTIONS, timeout=_TIMEOUTS_S) as stream:
-            if stream.duration and (stream.size or 0) > 0:  # it would come as fast as it downloads, dated now
-                raise OSError(0, "it is a recording, not a live stream: download it, and give its path")
-            clock = StreamClock(trusted=stream.format.name in _TRUE_TIMES)
+            if (stream.size or 0) > 0 and stream.format.name != "mpjpeg":  # some such cameras claim a length
+                raise OSError(0, _RECORDING)
+            timed = not stream.format.flags & av.format.Flags.no_timestamps.value  # or FFmpeg makes its times up
+            clock, pace = StreamClock(), Pace()
             for packet in stream.demux(video=0) if stream.streams.video else ():
                 if self._closed.is_set():
                     return
-                if packet.stream.codec_context.name != "mjpeg":
-                    yield from ((clock.capture_s(each.time, time.monotonic()), each) for each in _decoded(packet))
-                elif packet.size:
-                    yield time.monotonic(), bytes(packet)
+                for stream_s, picture in _pictures(packet):
+                    now_s, stream_s = time.monotonic(), stream_s if timed else None
+                    capture_s = clock.capture_s(stream_s, now_s)
+                    if pace.is_lifelike(stream_s, now_s):
+                        yield capture_s, picture
 
 
-def _decoded(packet: av.Packet) -> list[av.VideoFrame]:
+def _pictures(packet: av.Packet) -> list[tuple[float | None, av.VideoFrame | bytes]]:
+    """With their times in the stream. A JPEG is decoded only if it is used."""
+    if packet.stream.codec_context.name == "mjpeg":
+        stream_s = None if packet.pts is None else float(packet.pts * packet.time_base)
+        return [(stream_s, bytes(packet))] if packet.size else []
     try:
-        return packet.decode()
+        return [(frame.time, frame) for frame in packet.decode()]
     except av.InvalidDataError:  # until the first key frame
         return []
 
@@ -106,13 +113,34 @@ def _decoded(packet: av.Packet) -> list[av.VideoFrame]:
 class StreamClock:
     """A picture that took longer to come than the quickest did is that much older than it seems."""
 
-    def __init__(self, *, trusted: bool) -> None:
-        self._trusted, self._least_delay_s, self._last_s, self._stream_s = trusted, math.inf, 0.0, -math.inf
+    def __init__(self) -> None:
+        self._least_delay_s, self._last_s, self._stream_s = math.inf, 0.0, -math.inf
 
     def capture_s(self, stream_s: float | None, now_s: float) -> float:
-        if not self._trusted or stream_s is None:
+        if stream_s is None:
             return now_s
         allowed_s = self._least_delay_s + _CLOCK_DRIFT * (now_s - self._last_s)
         self._least_delay_s = min(now_s - stream_s, allowed_s if stream_s >= self._stream_s else math.inf)
         self._last_s, self._stream_s = now_s, stream_s
         return stream_s + self._least_delay_s
+
+
+class Pace:
+    """Tells a camera from a recording of unknown length, which comes as fast as it downloads."""
+
+    def __init__(self) -> None:
+        self._recent = deque[tuple[float, float]]()  # our time and the stream's
+        self._count, self._lifelike_s = 0, math.inf
+
+    def is_lifelike(self, stream_s: float | None, now_s: float) -> bool:
+        """Raises OSError if it has not been for longer than a live server's opening burst takes."""
+        recent, self._count = self._recent, self._count + 1
+        recent.append((now_s, self._count / _UNTIMED_HZ if stream_s is None else stream_s))
+        while len(recent) > 1 and recent[1][0] <= now_s - _PACE_S:
+            recent.popleft()
+        waited_s, played_s = now_s - recent[0][0], recent[-1][1] - recent[0][1]
+        lifelike = waited_s >= _PACE_S and played_s < _FASTEST_PACE * waited_s
+        self._lifelike_s = now_s if lifelike else min(self._lifelike_s, now_s)
+        if now_s - self._lifelike_s > _RUSHED_S:
+            raise OSError(0, _RECORDING)
+        return lifelike

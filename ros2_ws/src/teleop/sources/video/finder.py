@@ -14,8 +14,7 @@ from teleop.sources.video.lifting import ramp
 
 MOST_PEOPLE = 3
 SMALLEST_SHARE = 0.25  # of the picture's shorter side that the operator, standing, must fill
-NEARER = 1.25  # how much larger another person must look to take over
-_STATURE_M, _NEAR_SHARE = 1.7, 0.55  # nobody takes over from an operator who fills more than this
+_STATURE_M, _NEAR_SHARE = 1.7, 0.55  # nobody takes over from a person in view who fills more than this
 _SEARCH_EVERY_S, _REVIEW_EVERY_S, _LEARN_EVERY_S = 0.3, 2.0, 0.3
 _CLEAR_S = 0.2  # after somebody has come between, MediaPipe mixes the two up for a moment
 _JUMP_M, _FASTEST_M_S, _JUMP_IN_SIZE, _GROWTH_A_SECOND = 0.25, 3.0, 0.25, 1.5
@@ -46,7 +45,7 @@ class Finder:
         self._seen_s = self._searched_s = self._learnt_s = self._doubted_s = -math.inf
 
     def find(self, time_s: float, picture: Array, *, may_change: bool = False) -> tuple[Sighting | None, float]:
-        """The operator, and the background's motion. With `may_change`, the nearest person takes over."""
+        """The operator, and the background's motion. With `may_change`, somebody in a T-pose takes over."""
         found, moved = self._estimator.look(picture)
         if found is None:
             return None, moved
@@ -57,7 +56,7 @@ class Finder:
         wait_s = _SEARCH_EVERY_S if not known else _REVIEW_EVERY_S if review else math.inf
         if time_s - self._searched_s >= wait_s and wait_s < math.inf:
             self._searched_s = time_s
-            found = self._choose(found, time_s, picture, may_change or self._last is None)
+            found = self._choose(found, time_s, picture, may_change)
         elif not known:
             found = None
         if found is not None:
@@ -72,10 +71,9 @@ class Finder:
                 break
             people.append(another)
         chosen = next((each for each in people if self._is_operator(each, time_s, picture)), None)
-        nearest = max(people, key=lambda each: each.px_per_m)
-        near_enough = _share_of_picture(nearest) > SMALLEST_SHARE
-        gone = chosen is None and time_s - self._seen_s > _REVIEW_EVERY_S
-        if may_change and near_enough and (gone or (chosen and nearest.px_per_m > NEARER * chosen.px_per_m)):
+        claiming = [each for each in people if self._last is None or (may_change and each.in_t_pose)]
+        nearest = max(claiming, key=lambda each: each.px_per_m, default=None)
+        if nearest and nearest is not chosen and _share_of_picture(nearest) > SMALLEST_SHARE:
             chosen, self.person = nearest, self.person + 1
             self._clothes.clear()
         if chosen is not None:  # so that MediaPipe follows this one

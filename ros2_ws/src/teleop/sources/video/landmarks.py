@@ -15,6 +15,7 @@ HIPS, KNEES, ANKLES, TOES = [23, 24], [25, 26], [27, 28], [31, 32]
 TRUNK = [*SHOULDERS, *HIPS]
 _LEGS, _LEGS_SWAPPED = list(range(25, COUNT)), [26, 25, 28, 27, 30, 29, 32, 31]
 _GUESSED = 0.08
+_T_SPAN_M, _T_SAG_M = 0.95, 0.2  # in a T-pose: from wrist to wrist, and from the shoulders' height
 _STEADY = np.array([*EARS, *TRUNK, *KNEES, *ANKLES])  # arms are too often guessed
 
 
@@ -47,6 +48,12 @@ class Sighting:
     @cached_property
     def px_per_m(self) -> float:
         return float(np.sqrt(self.pixels[self.steady].var(0).sum() / self.body_m[self.steady, :2].var(0).sum()))
+
+    @property
+    def in_t_pose(self) -> bool:
+        wrists_m, shoulders_m = self.pixels[[WRISTS, SHOULDERS]] / self.px_per_m
+        level = np.abs(wrists_m - shoulders_m)[:, 1].max() < _T_SAG_M
+        return bool(self.evident[WRISTS].all() and level and np.ptp(wrists_m[:, 0]) > _T_SPAN_M)
 
     def with_legs_like(self, before: "Sighting") -> "Sighting":
         """MediaPipe sometimes calls the left leg the right."""

@@ -13,8 +13,8 @@ from teleop.sources.video.landmarks import TRUNK, Sighting
 from teleop.sources.video.observer import GAP_S, LEG_RANGE_M, TYPICAL_LEG_M, Observer
 from teleop.sources.video.posture import HEAD_HEIGHT_M, Posture, solve
 
-NOBODY = "Nobody is in view, or not the operator."
-STAND = "To calibrate, stand tall and still for one second, with your feet in view if you can."
+NOBODY = "The operator is not in view. To become the operator, hold a T-pose."
+STAND = "To calibrate, stand tall for one second with both arms straight out, and your feet in view if you can."
 NO_FEET = "Your feet are out of view: arms and turns are followed, but not height or travel."
 WHOLE = "You are in view from head to feet."
 HOLD_S, OLDEST_S = 1.0, 0.25
@@ -66,11 +66,13 @@ class Pilot:
         return sample
 
     def _calibrate(self, time_s: float, found: Sighting) -> None:
-        """Measures the standing leg, from which a crouch is counted."""
+        """Measures the standing leg, from which a crouch is counted. Only a T-pose does: bystanders stand still too."""
         held, trunk_px, leg_m = self._held, found.pixels[TRUNK], self._observer.measured_leg_m
         moved = held and np.abs(trunk_px - held[0][1]).max() > _STILL_M * found.px_per_m
         if moved or leg_m < LEG_RANGE_M[0] or (held and time_s - held[-1][0] > GAP_S):
             held.clear()
+        if not found.in_t_pose:
+            return
         held.append((time_s, trunk_px, leg_m))
         if time_s - held[0][0] >= HOLD_S:
             legs_m = [leg_m for *_, leg_m in held if not math.isnan(leg_m)] or [TYPICAL_LEG_M]
