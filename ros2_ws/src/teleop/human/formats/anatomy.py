@@ -58,11 +58,15 @@ def spine_points(positions: Array, spine: Array) -> dict[str, Array]:
     """spine1 to spine3 at fixed shares of a rig's spine (frames × any number × 3). `positions` are by JOINTS."""
     hips, shoulders = (positions[:, JOINT[f"left_{j}"] :][:, :2].mean(1, keepdims=True) for j in ("hip", "shoulder"))
     chain = np.concatenate([hips, spine, shoulders], axis=1)
-    some = chain[survey_rows(len(chain))]
-    trunk = some[:, -1:] - some[:, :1]
-    shares = np.median(dot(some - some[:, :1], trunk) / np.maximum(dot(trunk, trunk), 1e-18), axis=0)
-    weights = np.array([np.interp(SPINE_SHARES, np.maximum.accumulate(shares), one) for one in np.eye(len(shares))])
-    return {f"spine{index + 1}": np.einsum("j,fjk->fk", row, chain) for index, row in enumerate(weights.T)}
+    weights = spine_weights(chain[survey_rows(len(chain))])
+    return {f"spine{index + 1}": np.einsum("j,fjk->fk", row, chain) for index, row in enumerate(weights)}
+
+
+def spine_weights(chain: Array) -> Array:
+    """SPINE_SHARES × links. The chain (frames × links × 3) runs from the hips' middle to the shoulders'."""
+    trunk = chain[:, -1:] - chain[:, :1]
+    shares = np.median(dot(chain - chain[:, :1], trunk) / np.maximum(dot(trunk, trunk), 1e-18), axis=0)
+    return np.array([np.interp(SPINE_SHARES, np.maximum.accumulate(shares), one) for one in np.eye(len(shares))]).T
 
 
 def leg_length(rig: Rig, bones: Bones) -> float:

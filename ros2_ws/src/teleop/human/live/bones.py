@@ -28,6 +28,9 @@ def choose_bones(names: Sequence[str], bone_map: Mapping[str, str]) -> list[int 
     for index, words in free.items():
         if (side := _side(words)) and set(words[-2:]) & set(_TOE) and words[-1] != "end":
             found.setdefault(f"{side}_toe", index)
+    for index, words in free.items():  # as in a file, the end of a foot that has no toe stands in for it
+        if (side := _side(words)) and words[-2:] == ["foot", "end"]:
+            found.setdefault(f"{side}_toe", index)
     spine = [index for joint, index in found.items() if joint.startswith("spine")]
     spine += [index for index, words in free.items() if words[-1] in _SPINE]
     return [*(found.get(joint) for joint in ROWS), *spine]

@@ -7,15 +7,16 @@ from scipy.spatial.transform import Rotation
 
 from teleop.errors import TeleopError
 from teleop.human.clip import standing_head_height_m
-from teleop.human.formats.anatomy import SPINE_SHARES, Bones, is_mirrored
+from teleop.human.formats.anatomy import Bones, is_mirrored, spine_weights
 from teleop.human.formats.geometry import Y, Z, degrees_between, frame_from_left
 from teleop.human.formats.names import ARM, LEG, SIDES
 from teleop.human.formats.placement import ABOVE_FLOOR_M, WORLD_FROM_FILE
 from teleop.human.formats.rig import Rig
 from teleop.human.formats.t_pose import segment_axes, standing_axes
 from teleop.human.live.bones import ROW, ROWS
+from teleop.human.live.floor import Floor
 from teleop.human.sample import Sample
-from teleop.human.skeleton import HIPS, JOINTS, PELVIS_TURN, POINTS, SEGMENT, TURNS
+from teleop.human.skeleton import HIPS, JOINT, JOINTS, PELVIS_TURN, POINTS, SEGMENT, TURNS
 from teleop.record import Array
 
 HEAD_RANGE_M = (1.0, 2.1)
@@ -23,6 +24,7 @@ FLOOR_LIMIT_M = 0.3
 UPRIGHT_DEGREES = 15
 _TRUSTED_DEGREES = 40  # a zero pose's axes must agree this well with the pose that is held
 _TURNING = [ROW[joint] for joint in ("pelvis", "head", "left_wrist", "right_wrist")]  # for skeleton.TURNS
+_SPINE = [POINTS.index("spine1"), POINTS.index("spine2")]
 _HIPS, _ANKLES, _SHOULDERS = ([ROW[f"{side}_{joint}"] for side in SIDES] for joint in ("hip", "ankle", "shoulder"))
 
 
@@ -40,21 +42,37 @@ class Fit:
         rig, rows, bones = _rig(held, world_from_device)
         body_m = rig.positions[:, [bones.get(joint, bones["pelvis"]) for joint in JOINTS]]
         self.head_height_m = standing_head_height_m(body_m)
-        self._floor_m = float(np.median((body_m[..., 2] - ABOVE_FLOOR_M).min(1)))
-        self._check(rig, bones, floor_at_zero)
+        feet = [joint for joint in bones if joint.endswith(("ankle", "toe"))]
+        self._feet, self._soles_m = [ROW[joint] for joint in feet], ABOVE_FLOOR_M[[JOINT[joint] for joint in feet]]
         self._to_world = world_from_device.T
-        self._weights = _point_weights(rig, rows, bones, held.shape[1])
+        self._floor = Floor(self._sole_m(held[..., :3].mean(0) @ self._to_world))
+        self._check(rig, bones, floor_at_zero)
+        one, spine = np.eye(held.shape[1]), [rows[bone] for bone in rig.lineage(bones["head"])[:-1]]
+        # POINTS × rows, and the spine's links × rows. With no spine bones its points are never seen.
+        self._weights = np.array([one[ROW[point]] if point in ROW else 0 * one[0] for point in POINTS])
+        self._chain = np.array([one[_HIPS].mean(0), *one[spine], one[_SHOULDERS].mean(0)]) * (len(spine) > 1)
         self._needs = self._weights != 0
         self._needs[HIPS : HIPS + 2, _TURNING[PELVIS_TURN]] = True
+        self.place_spine(held[-1], np.isfinite(held[-1]).all(1))
         # A segment's quaternion is linear in its bone's.
         units = Rotation.from_matrix(world_from_device) * Rotation.from_quat(np.eye(4), scalar_first=True)
         self._turns = np.array([_as_wxyz(units * Rotation.from_matrix(axes)) for axes in _axes(rig, bones)])
         self._standing_m = self._heights_m(held.mean(0))
 
-    def sample(self, poses: Array, sound: Array) -> Sample:
+    def place_spine(self, poses: Array, sound: Array) -> None:
+        """By this pose, as a file's is placed by its usual one. A T-pose raises the shoulders by a few centimetres."""
+        if not self._chain[:, ~sound].any():
+            chain_m = self._chain[:, sound] @ poses[sound, :3]
+            self._weights[_SPINE] = spine_weights(chain_m[None])[:2] @ self._chain
+            self._needs[_SPINE] = self._weights[_SPINE] != 0
+
+    def sample(self, poses: Array, sound: Array, time_s: float) -> Sample:
         poses = np.where(sound[:, None], poses, 0)
-        points_m = self._weights @ poses[:, :3] @ self._to_world
-        points_m[:, 2] -= self._floor_m
+        positions_m = poses[:, :3] @ self._to_world
+        if sound[self._feet].all():
+            self._floor.follow(self._sole_m(positions_m), time_s)
+        points_m = self._weights @ positions_m
+        points_m[:, 2] -= self._floor.height_m
         return Sample(
             head_height_m=self.head_height_m,
             points_m=points_m,
@@ -66,16 +84,20 @@ class Fit:
         """Whether somebody of the same height stands on the same floor."""
         return bool((np.abs(self._heights_m(poses) - self._standing_m) < (0.06, 0.04)).all())
 
+    def _sole_m(self, positions_m: Array) -> float:
+        return float((positions_m[self._feet, 2] - self._soles_m).min())
+
     def _heights_m(self, poses: Array) -> Array:
         heights_m = poses[:, :3] @ self._to_world[:, 2]
         return np.array([heights_m[ROW["head"]], heights_m[_ANKLES].min()])
 
     def _check(self, rig: Rig, bones: Bones, floor_at_zero: bool) -> None:
+        floor_m = self._floor.height_m
         if not HEAD_RANGE_M[0] <= self.head_height_m <= HEAD_RANGE_M[1]:
             raise TeleopError(f"the head would be {self.head_height_m:.3g} m high. Stream at a scale of 1.")
-        if floor_at_zero and abs(self._floor_m) > FLOOR_LIMIT_M:
-            raise TeleopError(f"the feet are {self._floor_m:+.2f} m from the floor. Set the system's ground plane.")
-        if rig.positions[:, bones["head"], 2].mean() - self._floor_m < 0.92 * self.head_height_m:
+        if floor_at_zero and abs(floor_m) > FLOOR_LIMIT_M:
+            raise TeleopError(f"the feet are {floor_m:+.2f} m from the floor. Set the system's ground plane.")
+        if rig.positions[:, bones["head"], 2].mean() - floor_m < 0.92 * self.head_height_m:
             raise TeleopError("the knees or the back are bent. Stand tall.")
         arms, legs = (_leftward(rig, bones, joint) for joint in ("wrist", "hip"))
         has_toes = all(f"{side}_toe" in bones for side in SIDES)
@@ -103,21 +125,6 @@ def _rig(held: Array, world_from_device: Array) -> tuple[Rig, list[int], Bones]:
         world_from_device @ turns.reshape(len(held), -1, 3, 3),
     )
     return rig, rows, {joint: rows.index(row) for joint, row in ROW.items() if row in parent}
-
-
-def _point_weights(rig: Rig, rows: list[int], bones: Bones, row_count: int) -> Array:
-    """POINTS × rows. The spine's points lie at the same shares of the trunk as a file's; with no spine, nowhere."""
-    one = np.eye(row_count)
-    weights = np.array([one[ROW[point]] if point in ROW else np.zeros(row_count) for point in POINTS])
-    spine = [rows[bone] for bone in rig.lineage(bones["head"])[:-1]]
-    if len(spine) > 1:
-        chain = np.array([one[_HIPS].mean(0), *one[spine], one[_SHOULDERS].mean(0)])
-        chain_m = chain[:, rows] @ rig.positions.mean(0)
-        along = (chain_m - chain_m[0]) @ (chain_m[-1] - chain_m[0])
-        shares = np.maximum.accumulate(along / along[-1])
-        for point, share in zip(("spine1", "spine2"), SPINE_SHARES, strict=False):
-            weights[POINTS.index(point)] = [np.interp(share, shares, column) for column in chain.T]
-    return weights
 
 
 def _axes(rig: Rig, bones: Bones) -> list[Array]:

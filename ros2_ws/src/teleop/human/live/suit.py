@@ -46,7 +46,9 @@ class Suit:
         if self._head_s < time_s:  # also for a mere repeat, which would stop and then jerk the robot
             return None
         if self._fit and not self._doubted:
-            sample = self._fit.sample(poses, sound)
+            if not following:
+                self._fit.place_spine(poses, sound)
+            sample = self._fit.sample(poses, sound, time_s)
         else:  # a head alone, so that the console asks for a T-pose
             sample = Sample(turns_wxyz=(1, 0, 0, 0))
             sample.seen[HEAD] = 1
