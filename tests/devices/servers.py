@@ -1,5 +1,6 @@
 """Loopback servers that speak the devices' protocols. A scene is {subject: (take, poses)}; a NaN row is occluded."""
 
+import collections
 import contextlib
 import json
 import queue
@@ -133,7 +134,9 @@ class Motive(Server):
         self._socket.setsockopt(socket.IPPROTO_IP, socket.IP_MULTICAST_TTL, 0)
         self.port = self._socket.getsockname()[1]
         self._multicast, self._scene = multicast, {}
-        self.data_port = data_port or self.port + 1
+        self._reserved = socket.socket(type=socket.SOCK_DGRAM)  # so that no other program has the data port
+        self._reserved.bind((HOST, 0))
+        self.data_port = data_port or self._reserved.getsockname()[1]
         self._client = (self.GROUP, self.data_port) if multicast else None
         self._repeat(self._answer)
 
@@ -189,6 +192,7 @@ class Motive(Server):
 
     def _release(self):
         self._socket.close()
+        self._reserved.close()
 
 
 class PicoService(Server):
@@ -207,11 +211,18 @@ class PicoService(Server):
         calls = {
             name: grpc.unary_unary_rpc_method_handler(lambda *_: b"") for name in ("SendBeat", "CancelServerFeedback")
         }
+        self._questions = collections.deque()
+        calls["DeviceControlJson"] = grpc.unary_unary_rpc_method_handler(self._hear)
         calls["WatchServerFeedback"] = grpc.unary_stream_rpc_method_handler(self._watch)
         handler = grpc.method_handlers_generic_handler("PXREAService.EAService", calls)
         self._server = grpc.server(ThreadPoolExecutor(8), [handler])
         self.port = self._server.add_insecure_port(f"{HOST}:{port}")
         self._server.start()
+
+    def _hear(self, request, _context):
+        if b"timeTest" in request:
+            self._questions.append((request[2 : 2 + request[1]].decode(), time.monotonic()))
+        return b""
 
     def _watch(self, _request, context):
         self._watchers.append(messages := queue.SimpleQueue())
@@ -220,6 +231,8 @@ class PicoService(Server):
                 yield messages.get(timeout=0.05)
 
     def send(self, scene):
+        while self._questions and time.monotonic() > self._questions[0][1] + self.lag_s:  # as late as its frames
+            self.relay(self._questions.popleft()[0], "timeTest")
         for headset, (_, poses) in scene.items():
             poses = poses[[*range(22), 20, 21]][:, [0, 1, 2, 4, 5, 6, 3]] - (0, 1.65, 0, 0, 0, 0, 0)
             texts = [",".join(f"{number:.9g}" for number in pose) for pose in poses]

@@ -67,24 +67,25 @@ def standing(up):
     return Take.of_clip(t_pose_then(), up=up)
 
 
-def differences(system, path, unit_m):
-    """Between a file's descriptors and those of the same file streamed: the largest in each part."""
+def differences(system, path, unit_m, engaged_s):
+    """Between a file's descriptors and those of the same file streamed: the largest in each part, once engaged."""
     playback, tracker = Playback(clip := read_motion(path).clip), Tracker()
     take, gaps, shapes = Take.of_bvh(path, unit_m, SERVERS[system].UP), [], []
     with linked(system) as link:
         bench = Bench(link.source.body)
         for frame in range(0, clip.frames, step := round(clip.fps / 30)):
+            bench.follow(following := frame / clip.fps > engaged_s)
             streamed = bench.hear(link.deliver({"Ann": (take, take.at(frame))}), step / clip.fps)
             sample = playback.sample(frame / clip.fps)
             sample.capture_s = sample.motion_s = bench.time_s
-            read = tracker.update(sample, bench.time_s, following=False)
-            if followable(streamed):
+            read = tracker.update(sample, bench.time_s, following=following)
+            if following:
+                assert followable(streamed)
                 assert (streamed.mask == read.mask).all()
                 gaps.append(np.abs(streamed.values - read.values))
                 shapes.append(np.abs(_from_hips_m(streamed) - _from_hips_m(read)).max(1))
-    assert len(gaps) >= clip.frames / step - 35  # all but the second of calibration
     largest = np.max(gaps, axis=0)
-    parts = {"metres": np.r_[largest[HEIGHT], largest[POINTS_AT:HANDS]], "rates": largest[VELOCITY:POINTS_AT]}
+    parts = {"height": largest[HEIGHT], "points": largest[POINTS_AT:HANDS], "rates": largest[VELOCITY:POINTS_AT]}
     parts["rotations"] = np.r_[largest[:HEIGHT], largest[HANDS:]]
     parts |= {"limbs": np.delete(shapes, SPINE, 1), "spine": np.array(shapes)[:, SPINE]}
     parts |= {"size": np.abs([streamed.head_height_m / clip.head_height_m - 1])}
@@ -101,7 +102,7 @@ def _from_hips_m(descriptor):
 def test_a_streamed_clip_gives_the_descriptors_of_its_file(system, tmp_path):
     path = tmp_path / "take.bvh"
     path.write_text(performer.bvh_text("motive" if system == "optitrack" else "mixamo", pose=t_pose_then_stepping()))
-    assert max(differences(system, path, 0.01).values()) < 2e-3
+    assert max(differences(system, path, 0.01, engaged_s=1.15).values()) < 2e-3
 
 
 @pytest.mark.slow
@@ -113,10 +114,10 @@ def test_so_does_a_recording_that_starts_from_a_t_pose(system, name, outside_dat
     fps, motion = reading.clip.fps, bvh.values[1 : round(4 * reading.clip.fps)]
     path = tmp_path / source.name
     path.write_text(_with_t_pose(source, bvh, motion, fps))
-    gaps = differences(system, path, reading.unit_m)
+    gaps = differences(system, path, reading.unit_m, engaged_s=2.2)
     assert max(gaps["limbs"], gaps["rotations"], gaps["size"]) < 1e-3
-    # A file's floor and the places of its spine's points come from the whole clip, and a stream's from one pose.
-    assert gaps["metres"] < 0.04
+    # A file's spine is placed by the whole clip, and its floor looks half a second ahead.
+    assert gaps["spine"] < 0.008 and max(gaps["height"], gaps["points"]) < 0.015
 
 
 def _with_t_pose(source, bvh, motion, fps):
@@ -161,6 +162,9 @@ def test_a_silent_or_late_server_gives_no_fresh_poses_and_a_crashed_library_is_r
         link.server.lag_s = 0.5  # as if the frames had queued
         link.until(lambda frames: frames and time.monotonic() - frames[-1].capture_s > 0.45, send)
         link.trouble("s behind", send)
+        if system == "xrobotoolkit":  # the others connect anew, which empties the queue
+            link.until(bool, send)
+            assert link.until(bool, send)[-1].capture_s < link.server.sent_s - 0.4
 
         link.device.process.kill()
         link.trouble("crashed")
@@ -205,9 +209,8 @@ def test_a_pico_gives_its_body_and_buttons_and_says_why_it_cannot():
         assert (frame.subject, frame.hands) == ("PA01", (Buttons(), Buttons(0.5, True, False, (0.25, 0), True)))
         assert frame.poses[ROW["left_wrist"]] == pytest.approx(poses[JOINT["left_wrist"]] - (0, 1.65, 0, 0, 0, 0, 0))
 
-        for junk in ("", "{", '{"value": 3}', '{"value": "[]"}', '{"value": "{\\"timeStampNs\\": null}"}'):
-            link.server.relay("PA01", junk)
-        link.trouble("cannot be read")
+        junk = ("", "{", '{"value": 3}', '{"value": "[]"}', '{"value": "{\\"timeStampNs\\": null}"}')
+        link.trouble("cannot be read", lambda: [link.server.relay("PA01", text) for text in junk])
         for changes, note in (({"appState": {"focus": False}}, "Put the headset on"), ({"Body": None}, "Full body")):
             link.server.changes = changes
             frames = link.until(
@@ -229,10 +232,25 @@ def test_what_a_pico_sent_during_a_silence_keeps_its_age_so_that_an_old_press_ca
         assert frame.capture_s < sent_s
 
 
-def test_a_missing_library_names_the_command_that_installs_it(tmp_path, monkeypatch):
-    (tmp_path / "natnet.py").write_text("raise ModuleNotFoundError(name='natnet')")
+def test_a_pico_that_is_late_from_the_start_is_found_out_by_a_round_trip():
+    take = standing("y")
+    with linked("xrobotoolkit") as link:
+        link.server.lag_s = 0.4
+        link.server.stream(lambda: {"PA01": (take, take.at(0))})
+        link.until(lambda frames: frames and frames[-1].capture_s < link.server.sent_s - 0.3, lambda: None)
+
+
+@pytest.mark.parametrize(
+    ("name", "module", "command"),
+    [
+        ("optitrack", "natnet", r"pip install '\.\[optitrack\]'"),
+        ("vicon", "pyvicon_datastream", "scripts/install-vicon"),
+    ],
+)
+def test_a_missing_library_names_the_command_that_installs_it(name, module, command, tmp_path, monkeypatch):
+    (tmp_path / f"{module}.py").write_text(f"raise ModuleNotFoundError(name='{module}')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
-    with linked("optitrack") as link, pytest.raises(TeleopError, match=r"natnet is not installed.*'\.\[optitrack\]'"):
+    with linked(name) as link, pytest.raises(TeleopError, match=f"{module} is not installed.*run: {command}"):
         link.trouble("never")
 
 

@@ -16,6 +16,7 @@ from teleop.human.live.bones import ROWS, choose_bones
 from teleop.human.live.suit import Suit
 from teleop.human.skeleton import HIPS, JOINT, POINTS, WRISTS
 from teleop.sources.buttons import Buttons
+from teleop.sources.devices.echoes import SLACK_S, Echoes
 from teleop.sources.devices.frame import DeviceClock, Frame, People
 
 POSITIONS_M, ROTATIONS = t_pose_then_stepping()
@@ -217,6 +218,17 @@ def test_after_a_loss_the_calibration_holds_only_on_the_same_floor(by_m, known):
     assert followable(volume.show(AT_EASE, 0.2, shifting(by_m))) == known
 
 
+@pytest.mark.parametrize(("rise_m", "seconds", "kept_m"), [(0.06, 4, 0), (-0.06, 4, 0), (0.25, 0.3, 0.25)])
+def test_the_floor_follows_a_slope_but_not_a_step_up(rise_m, seconds, kept_m):
+    volume = Volume()
+    volume.follow()
+    before_m = volume.samples[-1].points_m
+    for share in np.linspace(0, 1, round(30 * seconds)):
+        volume.show(AT_EASE, change=shifting((0, share * rise_m, 0)))
+    volume.show(AT_EASE, 1.5, shifting((0, rise_m, 0)))
+    assert (volume.samples[-1].points_m - before_m)[:, 2] == pytest.approx(kept_m, abs=0.008)
+
+
 def test_a_t_pose_while_following_changes_nothing():
     volume = Volume()
     volume.follow()
@@ -274,6 +286,20 @@ def test_a_frames_age_is_its_delay_beyond_the_quickest(delays_s, offset_s):
         assert clock.capture_s(offset_s + frame / 100, arrived_s) == pytest.approx(50 + frame / 100, abs=2e-3)
         assert clock.capture_s(offset_s + frame / 100, arrived_s) is None
     assert clock.capture_s(offset_s - 100, 60.0) == pytest.approx(60)  # a server that started again
+
+
+@settings(max_examples=30)
+@given(st.floats(0, 5), st.lists(st.floats(0, 1), min_size=1, max_size=8), st.floats(-1e6, 1e6))
+def test_echoes_bound_a_steady_delay_and_a_slow_question_adds_none(lag_s, downlinks_s, offset_s):
+    echoes, heard_s, downlinks_s = Echoes(), np.inf, iter([0.005, *downlinks_s])
+    for capture_s in np.arange(0, 10, 0.01):
+        if capture_s > heard_s:
+            heard_s = np.inf
+            echoes.answered()
+        latest_s = echoes.latest_s(capture_s + offset_s)
+        if echoes.ask(capture_s + lag_s):
+            heard_s = capture_s + lag_s + next(downlinks_s, np.inf)
+    assert capture_s <= latest_s <= capture_s + SLACK_S
 
 
 def test_a_backlog_after_a_long_gap_has_time_to_drain_before_the_clock_is_given_up():

@@ -44,15 +44,15 @@ class DeviceClock:
         self._device = device
         self._device_s, self._offset_s, self._now_s, self._late_since_s = -math.inf, math.inf, 0.0, math.inf
 
-    def capture_s(self, device_s: float, now_s: float) -> float | None:
-        """None for a frame that is no newer than the last."""
+    def capture_s(self, device_s: float, now_s: float, latest_s: float = math.inf) -> float | None:
+        """None for a frame that is no newer than the last. `latest_s` is what is known of its time by other means."""
         if not math.isfinite(device_s) or self._device_s - 1 < device_s <= self._device_s:
             return None
         if device_s < self._device_s:  # its clock has started again
             self._offset_s = math.inf
         self._offset_s = min(now_s - device_s, self._offset_s + _DRIFT * (now_s - self._now_s))
         self._device_s, self._now_s = device_s, now_s
-        capture_s = device_s + self._offset_s
+        capture_s = min(device_s + self._offset_s, latest_s)
         self._late_since_s = math.inf if now_s - capture_s < LATE_S else min(self._late_since_s, now_s)
         if now_s - self._late_since_s > SILENT_S:
             raise ConnectionError(f"{self._device} is {now_s - capture_s:.1f} s behind.")

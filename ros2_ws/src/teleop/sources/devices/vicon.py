@@ -12,22 +12,22 @@ from teleop.errors import import_extra
 from teleop.record import Array
 from teleop.sources.devices.frame import SHORTEST_PERIOD_S, SILENT_S, UNSEEN, DeviceClock, Frame, People
 
-sdk = import_extra("pyvicon_datastream", "vicon")
+sdk = import_extra("pyvicon_datastream", "vicon", "scripts/install-vicon.sh")
 _SURVEY_S = 1.0  # how often segments' names are read again
 
 
 class Reader:
     def __init__(self, address: tuple[str, int], bone_map: Mapping[str, str], subject: str = "") -> None:
-        self._address, self._people, self._subject = f"{address[0]}:{address[1]}", People(bone_map), subject
-        self._host_and_port = address
+        self._address, self._people, self._subject = address, People(bone_map), subject
         self._client: Any = sdk.PyViconDatastream()
         self._subjects: list[str] = []
         self._segments: dict[str, list[str | None]] = {}
         self._surveyed_s = -math.inf
 
     def frames(self) -> Iterator[list[Frame] | str]:
-        client, server = self._client, f"Vicon at {self._address}"
-        if not _answers(self._host_and_port) or client.connect(self._address) is not sdk.Result.Success:
+        client, address = self._client, f"{self._address[0]}:{self._address[1]}"
+        server = f"Vicon at {address}"
+        if not _answers(self._address) or client.connect(address) is not sdk.Result.Success:
             raise ConnectionError(f"{server} does not answer. Check server:=, and that DataStream is on.")
         try:
             client.enable_segment_data()

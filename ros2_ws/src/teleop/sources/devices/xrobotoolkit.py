@@ -9,6 +9,7 @@ import ctypes
 import queue
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -21,12 +22,14 @@ from teleop.human.live.bones import ROWS
 from teleop.human.skeleton import JOINT
 from teleop.record import Array
 from teleop.sources.buttons import Buttons
+from teleop.sources.devices.echoes import Echoes
 from teleop.sources.devices.frame import WXYZ_FROM_XYZW, DeviceClock, Frame
 
 sdk = import_extra("xrobotoolkit_sdk", "pico")
 _CONNECTED, _DISCONNECTED, _STATE = 1 << 2, 1 << 3, 1 << 25
 _Callback = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_int, ctypes.c_int, ctypes.c_void_p)
 _JOINTS = [JOINT[joint] for joint in (*ROWS, "spine1", "spine2", "spine3")]  # PICO's order is SMPL's
+_QUESTION, _ANSWER = b'{"functionName": "timeTest"}', b"timeTest"
 _CONTROLLERS = 1  # the headset's input, as opposed to the head or bare hands
 
 
@@ -39,11 +42,12 @@ class Reader:
         self._service, self._connected = f"XRoboToolkit's PC Service at {address[0]}:{address[1]}", False
         self._states: queue.SimpleQueue[tuple[str, bytes, float]] = queue.SimpleQueue()
         self._callback = _Callback(self._on_event)
-        library = ctypes.CDLL(str(Path(sdk.__path__[0], "libPXREARobotSDK.so")))
+        self._echoes = defaultdict[str, Echoes](Echoes)
+        self._library = ctypes.CDLL(str(Path(sdk.__path__[0], "libPXREARobotSDK.so")))
         # It takes its address only from a file in the working directory, and reconnects by itself.
         with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
             Path("PXREASetting.ini").write_text(f"[Client]\nconnectAddr={address[0]}\nconnectPort={address[1]}\n")
-            library.PXREAInit(None, self._callback, _CONNECTED | _DISCONNECTED | _STATE)
+            self._library.PXREAInit(None, self._callback, _CONNECTED | _DISCONNECTED | _STATE)
 
     def _on_event(self, _context: int, event: int, _status: int, data: int) -> None:
         """On the library's thread."""
@@ -54,7 +58,8 @@ class Reader:
             self._connected = event == _CONNECTED
 
     def frames(self) -> Iterator[list[Frame] | str]:
-        clocks: dict[str, DeviceClock] = {}  # kept through a silence, after which the backlog must show its age
+        # Kept through a silence, after which the backlog must show its age.
+        clocks = defaultdict[str, DeviceClock](lambda: DeviceClock("The headset"))
         while True:
             try:
                 headset, text, heard_s = self._states.get(timeout=1.5)
@@ -63,13 +68,19 @@ class Reader:
                     raise ConnectionError(f"{self._service} does not answer. Start it.") from None
                 yield "No headset is sending. In its XRoboToolkit application, connect to this computer and tick Send."
                 continue
+            echoes = self._echoes[headset]
+            if text == _ANSWER:
+                echoes.answered()
+                continue
             try:
                 state = msgspec.json.decode(msgspec.json.decode(text)["value"])
-                clock = clocks.get(headset) or clocks.setdefault(headset, DeviceClock("The headset"))
-                capture_s = clock.capture_s(state["timeStampNs"] / 1e9, heard_s)
+                device_s = state["timeStampNs"] / 1e9
+                capture_s = clocks[headset].capture_s(device_s, heard_s, echoes.latest_s(device_s))
                 yield [] if capture_s is None else [_frame(headset, state, capture_s)]
             except (LookupError, TypeError, ValueError, AttributeError, RecursionError, msgspec.DecodeError):
                 yield "The headset's messages cannot be read as tracking data."
+            if echoes.ask(time.monotonic()):
+                self._library.PXREADeviceControlJson(headset.encode(), _QUESTION)
 
 
 def _frame(headset: str, state: dict[str, Any], capture_s: float) -> Frame:
