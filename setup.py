@@ -73,7 +73,7 @@ setup(
     ],
     install_requires=[
         "aiohttp>=3.10",
-        "av>=14",
+        "av>=18",
         "cryptography>=43",
         "example-robot-data>=6,<7",
         "mcap>=1.6,<2",

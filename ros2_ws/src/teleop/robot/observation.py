@@ -31,15 +31,20 @@ def state_features(states: Array) -> Array:
     return np.c_[joint_rad, 2 * (w * y - x * z), -2 * (w * x + y * z), 2 * (x * x + y * y) - 1, gyro_rad_s, grip]
 
 
-def fitted(picture: Array | bytes, size: tuple[int, int] = IMAGE_SIZE) -> Array:
-    """An RGB array or a JPEG as an RGB array of this size. Another shape gets black bars: nothing is cut or bent."""
+def fitted(picture: Array | bytes, size: tuple[int, int] = IMAGE_SIZE, channels: str = "RGB") -> Array:
+    """An RGB array or a JPEG as an array of this size. Another shape gets black bars: nothing is cut or bent.
+
+    RGBX, with a spare byte in each pixel, is how Pillow holds it, and so the quicker to get.
+    """
     try:
         image = Image.open(io.BytesIO(picture)) if isinstance(picture, bytes) else Image.fromarray(picture)
         image.draft("RGB", size)  # a JPEG decodes fastest at a half, a quarter or an eighth of its size
-        rgb = image.convert("RGB")
+        image.load()
+        rgb = image if image.mode == "RGB" else image.convert("RGB")  # which would copy it
     except (OSError, Image.DecompressionBombError) as error:
         raise TeleopError("a camera's picture cannot be decoded") from error
-    return np.asarray(rgb if rgb.size == size else ImageOps.pad(rgb, size, Image.Resampling.BILINEAR))
+    rgb = rgb if rgb.size == size else ImageOps.pad(rgb, size, Image.Resampling.BILINEAR)
+    return np.frombuffer(rgb.tobytes("raw", channels), np.uint8).reshape(size[1], size[0], len(channels))
 
 
 def parse_size(text: str) -> tuple[int, int]:

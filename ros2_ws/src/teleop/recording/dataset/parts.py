@@ -58,9 +58,10 @@ def _encode(path: Path, pictures: Iterable[Picture], size: tuple[int, int], fram
         stream = container.add_stream("h264", FPS, _OPTIONS, width=size[0], height=size[1])
         for index, picture in zip(range(frames), pictures, strict=True):
             if not (isinstance(picture, bytes) and picture == last):  # a slow camera's pictures repeat
-                last, rgb = picture if isinstance(picture, bytes) else None, fitted(picture, size)
-                frame = converter.reformat(av.VideoFrame.from_ndarray(rgb, "rgb24"), format="yuv420p")
-            frame.pts, pixels[index] = index, rgb.reshape(-1, 3)[spots[index]]
+                last, rgbx = picture if isinstance(picture, bytes) else None, fitted(picture, size, "RGBX")
+                frame = av.VideoFrame.from_numpy_buffer(rgbx, "rgba")
+                frame = converter.reformat(frame, format="yuv420p", threads=1)  # waking others costs more
+            frame.pts, pixels[index] = index, rgbx.reshape(-1, 4)[spots[index], :3]
             container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return pixels.reshape(-1, 3) / 255
