@@ -14,8 +14,7 @@ from teleop.sources.clip import RATE_HZ
 from teleop.sources.protocol import Stack
 from teleop.sources.scripted.attempt import Attempt, Outcome, tally
 from teleop.sources.scripted.sight import Sight
-
-_ASK_EVERY_S = 0.5
+from teleop.sources.unattended import SelfEngaging, robot_ticks
 
 
 class _EndedError(Exception):
@@ -32,7 +31,7 @@ class ScriptedSource:
         self._results, self._recorded = results, recorded
         self._sight, self._scene = Sight(Scene(task)), SceneState()
         self._attempt: Attempt | None = None
-        self._due_s = self._robot_s = self._asked_s = self._halted_layout = 0.0
+        self._engaging, self._halted_layout = SelfEngaging(), 0.0
 
     def hear(self, request: Request) -> None:
         """After an emergency stop the robot lies until a person stands it up."""
@@ -40,7 +39,7 @@ class ScriptedSource:
             self._halted_layout = self._scene.layout
 
     def run(self, stack: Stack) -> None:
-        self._stack, outcomes = stack, list[Outcome]()
+        self._stack, self._ticks, outcomes = stack, robot_ticks(stack, RATE_HZ), list[Outcome]()
         with suppress(_EndedError):
             self._until(lambda: self._scene.layout > 0 and (not self._recorded or stack.episodes.phase == "idle"))
             while len(outcomes) < self._attempts:
@@ -68,7 +67,6 @@ class ScriptedSource:
             tripped = stack.status.reason == "bridge"
             if layout != self._halted_layout and (outcome := attempt.outcome(self._scene, tripped=tripped)):
                 return outcome
-            self._engage()
             self._step(acting=True)
         return None
 
@@ -77,29 +75,20 @@ class ScriptedSource:
         self._stack.request(Request.RESET)
         self._until(lambda: self._scene.layout != layout)
 
-    def _engage(self) -> None:
-        """Never after a halt that a person or the bridge asked for."""
-        status = self._stack.status
-        waiting = status.mode in ("standing", "paused") and status.reason not in ("asked", "bridge")
-        if waiting and status.simulated and status.calibrated and self._robot_s - self._asked_s > _ASK_EVERY_S:
-            self._asked_s = self._robot_s
-            self._stack.request(Request.ENGAGE)
-
     def _until(self, condition: Callable[[], bool]) -> None:
         while not condition():
             self._step(acting=False)
 
     def _step(self, *, acting: bool) -> None:
-        stack = self._stack
-        if not stack.running:
+        if (tick := next(self._ticks, None)) is None:
             raise _EndedError
-        self._due_s = max(self._due_s + 1 / RATE_HZ, time.monotonic())
-        time.sleep(max(0.0, self._due_s - time.monotonic()))
+        (robot_s, dt_s), stack = tick, self._stack
         if scene := self._scenes():
             self._scene = scene
             self._sight.watch(scene)
-        before_s, self._robot_s = self._robot_s, stack.robot_time_s()
-        if self._attempt and self._robot_s > before_s:
-            sample = self._attempt.sample(self._robot_s - before_s, engaged=acting and stack.status.mode == "engaged")
-            sample.capture_s, sample.motion_s = time.monotonic(), self._robot_s
+        if acting and self._engaging.due(stack.status, robot_s):
+            stack.request(Request.ENGAGE)
+        if self._attempt:
+            sample = self._attempt.sample(dt_s, engaged=acting and stack.status.mode == "engaged")
+            sample.capture_s, sample.motion_s = time.monotonic(), robot_s
             stack.send(sample)
