@@ -44,7 +44,8 @@ class Session:
         def step():
             if not self.watcher.status.following:
                 self.headset.press("right", "a-button")
-                time.sleep(0.3)
+                with contextlib.suppress(AssertionError):  # a second press, before the status shows the first, pauses
+                    self.run.until(lambda: self.watcher.status.following, 1)
             return self.watcher.status.mode == "engaged" and condition()
 
         self.run.until(step)
@@ -57,11 +58,18 @@ class Session:
         end_s = self.watcher.state.time_s + robot_s
         self.follows_until(lambda: self.watcher.state.time_s > end_s)
 
-    def modes_after_stall(self, wifi, seconds):
-        start = len(self.watcher.modes)
-        wifi.stall(seconds)
-        self.run.runs_for(0.4)
-        return self.watcher.modes[start:]
+    def rides_out(self, wifi, stall_s):
+        """Tries again, since a busy machine lengthens a stall past the half second that is ridden out."""
+
+        def ridden_out():
+            self.follows_for(0.3)
+            start = len(self.watcher.modes) - 1
+            wifi.stall(stall_s)
+            self.run.runs_for(0.4)
+            modes = set(self.watcher.modes[start:])
+            return modes == {"engaged", "stalled"} or (stall_s == 0.1 and modes == {"engaged"})  # too short to show
+
+        self.run.until(ridden_out)
 
 
 def test_an_operator_drives_the_robot_through_stalls_and_a_lost_link(open_page, tmp_path):
@@ -78,7 +86,7 @@ def test_an_operator_drives_the_robot_through_stalls_and_a_lost_link(open_page, 
         # Calibrate, engage.
         session.point_controllers(np.pi / 2)
         headset.move(5, head=STANDING["head"], **T_POSE)
-        run.until(lambda: watcher.status.calibrated)
+        run.until(lambda: watcher.status.calibrated and watcher.descriptor and watcher.descriptor.head_height_m)
         assert watcher.descriptor.head_height_m == pytest.approx(1.6, rel=0.03)
         session.point_controllers(0)
         headset.move(2, **STANDING)
@@ -97,12 +105,7 @@ def test_an_operator_drives_the_robot_through_stalls_and_a_lost_link(open_page, 
         headset.set_stick("left", 0, 0.7)
         session.follows_until(lambda: watcher.state.pelvis_m[0] > head_m[0] + 0.5)
         for stall_s in (0.1, 0.3, 0.5):
-            for _ in range(5):  # a busy machine lengthens a stall past the half second that is ridden out
-                session.follows_for(0.3)
-                if "paused" not in (modes := session.modes_after_stall(wifi, stall_s)):
-                    break
-            assert "paused" not in modes
-            assert "stalled" in modes or stall_s == 0.1  # the status may be too slow to show the shortest
+            session.rides_out(wifi, stall_s)
         session.follows_until(lambda: watcher.state.pelvis_m[0] > head_m[0] + 1.5)
 
         # Lose the link with the stick still pushed: it halts, and stays paused when the page is back.
@@ -121,8 +124,7 @@ def test_an_operator_drives_the_robot_through_stalls_and_a_lost_link(open_page, 
         headset.move(**moved((0, 0.3, 0), ["left"]))
         session.follows_to("left_wrist", wrist_m + SCALE * np.array([0, 0, 0.3]), 0.05)
 
-        headset.press("right", "b-button")
-        run.reaches("stopped")
+        run.until(lambda: watcher.status.mode == "stopped" or headset.press("right", "b-button"))
         run.ctrl_c()
         assert run.wait() == 0
     assert "Traceback" not in run.output

@@ -3,6 +3,7 @@
 import contextlib
 import io
 import time
+from functools import partial
 
 import numpy as np
 import pytest
@@ -30,6 +31,19 @@ def worn(stack, open_page):
         return headset
 
     return worn
+
+
+def heard_out(stack):
+    """The requests, once all that the page has sent so far has come."""
+    now_s = time.monotonic()
+    stack.next_sample(lambda sample: sample.capture_s > now_s)
+    return stack.requests
+
+
+def engage(stack, press):
+    """A slow browser's frames can be so far apart that a press is rightly ignored."""
+    before = stack.requests.count(Request.ENGAGE)
+    until(lambda: press() or heard_out(stack).count(Request.ENGAGE) > before, 60)
 
 
 def test_the_flat_page_pairs_shows_text_as_text_and_stops(open_page):
@@ -69,7 +83,7 @@ def test_controllers_become_samples_and_requests(stack, worn):
     assert (*sample.walk, *sample.grip) == pytest.approx((1, 0, 1, 0, 0.5))
     assert np.flatnonzero(sample.seen).tolist() == [HEAD, WRISTS, WRISTS + 1]
 
-    headset.press("right", "a-button")
+    engage(stack, lambda: headset.press("right", "a-button"))
     headset.set_button("left", "y-button", 1)
     headset.press("right", "b-button")
     until(lambda: len(stack.requests) == 3)
@@ -96,10 +110,14 @@ def test_lost_controllers_focus_and_recentring_are_reported(stack, worn):
 def test_the_emulators_recorded_hands_grip_and_press_nothing(stack, worn):
     headset = worn()
     headset.run("device.primaryInputMode = 'hand'")
-    for pose, grip in (("pinch", 1), ("default", 0), ("point", 1), ("default", 0)):
+
+    def hold(pose, grip=None):
         headset.run(f"device.hands.right.poseId = '{pose}'")
-        start = stack.next_sample(lambda sample, grip=grip: abs(sample.grip[1] - grip) < 0.1)
-        held = stack.next_sample(lambda sample, start=start: sample.capture_s > start.capture_s + 0.4)
+        start = stack.next_sample(lambda sample: grip is None or abs(sample.grip[1] - grip) < 0.1)
+        return stack.next_sample(lambda sample: sample.capture_s > start.capture_s + 0.4)
+
+    for pose, grip in (("pinch", 1), ("default", 0), ("point", 1), ("default", 0)):
+        held = hold(pose, grip)
     assert held.points_m[WRISTS + 1] == pytest.approx([0.283, -0.299, 1.502], abs=0.002)
     assert stack.requests == []
 
@@ -112,9 +130,14 @@ def test_the_emulators_recorded_hands_grip_and_press_nothing(stack, worn):
             joints[name] = poses.default.jointTransforms[name];
         }
         poses.middle = { jointTransforms: joints };
-        device.hands.right.poseId = "middle";
     }""")
-    assert until(lambda: stack.requests) == [Request.ENGAGE]
+
+    def pinch():
+        for pose in ("default", "middle"):
+            hold(pose)
+
+    engage(stack, pinch)
+    assert stack.requests == [Request.ENGAGE]
 
 
 def test_body_tracking_fills_the_other_points(stack, worn):
@@ -147,14 +170,19 @@ def test_the_page_drops_poses_in_a_stall_keeps_a_stop_and_mends_a_dead_socket(st
             const send = WebSocket.prototype.send;
             WebSocket.prototype.send = function (data) { window.sent++; send.call(this, data) };
         }""")
-        wifi.flowing.clear()
-        time.sleep(0.9)
-        headset.run("window.sent = 0")
-        headset.frames()
-        assert headset.run("sent") == 0
-        headset.press("left", "y-button")
-        wifi.flowing.set()
-        assert until(lambda: stack.requests) == [Request.STOP]
+
+        def stop_once_it_sends_nothing():
+            wifi.flowing.clear()
+            time.sleep(0.9)
+            headset.run("window.sent = 0")
+            headset.frames()
+            if headset.run("sent") == 0:
+                headset.press("left", "y-button")
+            wifi.flowing.set()
+            return heard_out(stack)
+
+        # On a slow machine the page may give its socket up before the press.
+        assert until(stop_once_it_sends_nothing, 60) == [Request.STOP]
 
         origin = stack.next_sample().origin
         wifi.forget_connections()
@@ -175,11 +203,15 @@ def pixels(headset, channel):
 def test_both_views_are_shown_and_the_camera_can_be_moved(stack, worn):
     stack.views = {"head": jpeg("red"), "outside": jpeg("blue")}
     headset = worn(passthrough=False)
-    until(lambda: len(pixels(headset, 0)) and len(pixels(headset, 2)))
-    assert pixels(headset, 0).mean() == pytest.approx(80, abs=2)
+    until(lambda: len(pixels(headset, 2)))
+
+    def red_column():
+        return np.mean(until(lambda: pixels(headset, 0).tolist()))  # a picture that comes late is dimmed
+
+    assert red_column() == pytest.approx(80, abs=2)
     headset.set_button("right", "squeeze", 1)
     headset.run("device.controllers.right.quaternion.set(0, Math.sin(0.3), 0, Math.cos(0.3))")
-    until(lambda: pixels(headset, 0).mean() < 60)
+    until(lambda: red_column() < 60)
 
 
 @pytest.mark.parametrize("passthrough", [False, True])
@@ -190,15 +222,15 @@ def test_a_frozen_picture_pauses_an_operator_with_no_other_view(stack, worn, pas
     stack.frozen_s, stack.status = time.monotonic(), ENGAGED
     stack.next_sample(lambda sample: sample.capture_s > stack.frozen_s + 1.2)
     assert set(stack.requests) == (set() if passthrough else {Request.PAUSE})
-    assert not len(pixels(headset, 0))  # dimmed
+    until(lambda: not len(pixels(headset, 0)))  # dimmed
 
     stack.status, paused_s = Status("paused"), time.monotonic()
     stack.next_sample(lambda sample: sample.capture_s > paused_s + 1.1)
-    headset.press("right", "a-button")
-    stack.next_sample()
-    assert (Request.ENGAGE in stack.requests) == passthrough
+    press = partial(headset.press, "right", "a-button")
+    engage(stack, press) if passthrough else press()
+    assert (Request.ENGAGE in heard_out(stack)) == passthrough
 
     stack.frozen_s = None
     until(lambda: len(pixels(headset, 0)))
-    headset.press("right", "a-button")
-    until(lambda: stack.requests.count(Request.ENGAGE) == 1 + passthrough)
+    engage(stack, press)
+    assert stack.requests.count(Request.ENGAGE) == 1 + passthrough

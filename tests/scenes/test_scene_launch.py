@@ -15,21 +15,21 @@ from std_msgs.msg import Float64MultiArray
 from launching import Launch, claim_test_domain
 from teleop.angles import heading_of
 from teleop.control import topics
-from teleop.control.modes import Request
+from teleop.control.modes import Mode, Request
 from teleop.nodes.base import newest
 from teleop.recording.episode_folder import list_episodes
 
 
-def watch_scene(run):
-    """A list that grows with the scene's states."""
-    states = []
+def watch(run, topic=topics.SCENE):
+    """A list that grows with the topic's records."""
+    records = []
 
     def receive(message):
-        states.append(topics.SCENE.unpack(message)[1])
+        records.append(topic.unpack(message)[1])
 
-    run.watcher.node.create_subscription(Float64MultiArray, topics.SCENE.name, receive, newest(), raw=True)
-    run.until(lambda: states, 120)
-    return states
+    run.watcher.node.create_subscription(Float64MultiArray, topic.name, receive, newest(500), raw=True)
+    run.until(lambda: records, 120)
+    return records
 
 
 def demo(*words, timeout_s):
@@ -42,15 +42,15 @@ def demo(*words, timeout_s):
 
 def test_a_reset_in_mid_stride_gives_a_new_layout_and_a_robot_that_engages_afresh():
     with Launch("scripted", scene="box", seed=7, attempts=9) as run:
-        states = watch_scene(run)
+        states, commands = watch(run), watch(run, topics.COMMAND)
         run.until(lambda: states[-1].robot_qpos[0] > 0.3, 120)
-        before = states[-1]
+        before, count = states[-1], len(commands)
         run.watcher.request(Request.RESET)
         after = run.until(lambda: next((state for state in states if state.layout == 2), None))
         assert before.seed == 7 != after.seed and after.time_s > before.time_s
         assert not np.allclose(before.object_poses, after.object_poses) and after.robot_qpos[0] < 0.1
-        run.until(lambda: run.output.count("[engaging]") >= 2)
-        assert run.output.count("[standing]") >= 2 and "fallen" not in run.output
+        run.until(lambda: {Mode.STANDING, Mode.ENGAGING} <= {command.mode for command in commands[count:]})
+        assert "fallen" not in run.output
 
 
 def test_a_real_robot_has_no_scene():
@@ -70,7 +70,7 @@ def test_a_bad_scene_ends_the_launch_with_one_line(tmp_path):
 @pytest.mark.slow
 def test_after_an_emergency_stop_the_script_waits_for_a_person():
     with Launch("scripted", scene="box", attempts=9) as run:
-        states = watch_scene(run)
+        states = watch(run)
         run.reaches("engaged", 120)
         run.watcher.request(Request.EMERGENCY_STOP)
         run.runs_for(5)
@@ -97,7 +97,7 @@ def test_behind_unitrees_protocol_a_reset_moves_the_robot_without_its_knowing():
     from unitree_rig import Rehearsal
 
     with Rehearsal(scene="cup", seed=1) as hil:
-        states = watch_scene(hil.run)
+        states = watch(hil.run)
         hil.balance()
         hil.set(gantry="off")
         hil.set(push_m_s=-0.8)

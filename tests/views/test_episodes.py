@@ -46,10 +46,11 @@ def test_record_list_replay_and_delete(server, page, tmp_path):  # noqa: F811
     page.goto(f"http://127.0.0.1:{server.get_port()}")
     for text in ("1 kept", TASK, "The first. interrupted"):
         shows(page, text)
-    expect(button(page, "Keep episode")).to_be_disabled()
+    expect(button(page, "Keep episode")).to_be_disabled(timeout=PATIENCE_MS)
     button(page, "Start episode").click()
+    assert asked.get(timeout=60) == EpisodeRequest.START
     page.locator("textarea").first.fill("New")
-    assert [asked.get(timeout=60), asked.get(timeout=60)] == [EpisodeRequest.START, "New"]
+    assert asked.get(timeout=60) == "New"
 
     button(page, "Replay").click()
     shows(page, "Replay of episode 1")

@@ -93,8 +93,8 @@ class LibraryPanel:
             playback.advance()
             if self._sought_s is None:
                 set_value(self._slider, min(round(playback.tick.time_s, 2), self._slider.max))
-        self._toggle.label = "Hold" if playback.playing else "Play"
         self._pictures.content = _replay_html(playback.episode, playback.tick.time_s)
+        self._toggle.label = "Hold" if playback.playing else "Play"
 
     def _show_listing(self, listing: Listing) -> None:
         if listing is self._listing:

@@ -70,8 +70,9 @@ class BagWriter:
         try:
             partial.write_text(text)
             partial.replace(self.folder / "metadata.yaml")
-        finally:
+        except OSError:
             partial.unlink(missing_ok=True)
+            raise
 
     def _metadata(self) -> dict[str, Any]:
         firsts_ns, lasts_ns, counts = zip(*self._files.values(), strict=True)
