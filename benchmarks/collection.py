@@ -1,18 +1,18 @@
 """What recording episodes costs: the control loop with and without it, and memory over one long episode.
 
-python benchmarks/collection.py loop [--rounds 3] [--seconds 20] [--robot sim]
+python benchmarks/collection.py loop [--turns 30] [--cameras head]
 python benchmarks/collection.py memory DIR [--minutes 30]
-python benchmarks/collection.py recorder DIR EPISODE [--minutes 30]
 
-Two stand-in ROS drivers publish 30 pictures a second each: one raw, which the relay compresses, and one JPEG.
-`recorder` is `memory` for a busy computer: the episodes node alone, fed a short EPISODE over and over.
+Two stand-in ROS drivers publish 30 pictures a second each, of 640x480: one raw, which the relay compresses, and one
+JPEG. `--cameras head` records the simulated camera in their place.
 """
 
 import argparse
 import contextlib
-import itertools
 import json
 import os
+import re
+import signal
 import sys
 import tempfile
 import time
@@ -20,175 +20,113 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-import rclpy
-from sensor_msgs.msg import CompressedImage
-from std_msgs.msg import Float64MultiArray, String
+from std_msgs.msg import Float64MultiArray
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 
 from episodes.collecting import CAMERAS, Drivers, Remote
 from launching import Launch
 from teleop.control import topics
-from teleop.control.episodes import EPISODE_REQUEST
-from teleop.control.modes import Mode
-from teleop.human.sample import Sample
 from teleop.nodes.base import Polled, newest
-from teleop.nodes.isolation import claim_domain
-from teleop.paths import default_model
-from teleop.realtime import ticks
-from teleop.recording.description import CONTROL_TOPICS
-from teleop.recording.episode_folder import list_episodes
-from teleop.recording.episode_reader import Episode
-from teleop.recording.pictures import picture_message
+
+SETTLE_S, TURN_S = 0.5, 2.0
 
 
 @contextlib.contextmanager
-def engaged(robot, **arguments):
-    with contextlib.redirect_stdout(sys.stderr):
-        if robot == "sim":
-            with Launch("demo", **arguments) as run:
-                run.reaches("engaged", 900)
-                yield run
-        else:
-            from unitree_rig import Rehearsal
-
-            with Rehearsal(**arguments) as rehearsal:
-                yield rehearsal.engage().run
+def engaged(**arguments):
+    with contextlib.redirect_stdout(sys.stderr), Launch("demo", **arguments) as run:
+        run.reaches("engaged", 900)
+        yield run
 
 
-def loop_times_ms(run, seconds):
-    """From each state to its command, as the bridge timed it."""
-    inbox = run.watcher.node.create_subscription(
-        Float64MultiArray, topics.STATE.name, print, newest(60 * seconds), raw=True, callback_group=Polled()
-    )
-    time.sleep(seconds)
-    messages = iter(lambda: inbox.handle.take_message(Float64MultiArray, True), None)
-    states = [topics.STATE.unpack(message)[1] for message, _ in messages]
-    return list({state.tick: 1000 * state.loop_s for state in states}.values())
+@contextlib.contextmanager
+def recording(folder, cameras):
+    with (
+        engaged(episodes=folder, task="Walk, turn, squat, reach and wave.", cameras=cameras) as run,
+        Drivers(run.domain, (640, 480), noise=True) as drivers,
+    ):
+        remote = Remote(run)
+        remote.start()
+        yield run, remote, drivers
 
 
-def cpu_s(run):
-    names = ("episodes", "relay", "camera_listener")
-    found = {name: [p for p in run.processes() if f"teleop.nodes.{name}" in " ".join(p.cmdline())] for name in names}
-    return {name: sum(sum(process.cpu_times()[:2]) for process in each) for name, each in found.items()}
+def by_name(run):
+    found = {re.search(r"teleop\.nodes\.(?!run)(\w+)|$", " ".join(p.cmdline()))[1]: p for p in run.processes()}
+    return {name or "launch": process for name, process in found.items()}
+
+
+class Arm:
+    """A launch that is frozen but for its turns. A simulation does not mind."""
+
+    def __init__(self, run):
+        self._group, self._processes = run.process.pid, by_name(run)
+        self._inbox = run.watcher.node.create_subscription(
+            Float64MultiArray, topics.STATE.name, print, newest(500), raw=True, callback_group=Polled()
+        )
+        self._loop_ms, self._cores = [], []
+        os.killpg(self._group, signal.SIGSTOP)
+
+    def take_turn(self):
+        os.killpg(self._group, signal.SIGCONT)
+        time.sleep(SETTLE_S)
+        self._timings_ms()
+        before_s = self._used_s()
+        time.sleep(TURN_S)
+        self._loop_ms += self._timings_ms()
+        self._cores.append((self._used_s() - before_s) / TURN_S)
+        os.killpg(self._group, signal.SIGSTOP)
+
+    def figures(self):
+        cores = dict(zip((*self._processes, "whole machine"), np.mean(self._cores, 0).round(2).tolist(), strict=True))
+        return {"p50_p90_p99_ms": np.percentile(self._loop_ms, (50, 90, 99)).round(2).tolist(), "cores": cores}
+
+    def _timings_ms(self):
+        """From each state to its command, as the bridge timed it."""
+        messages = iter(lambda: self._inbox.handle.take_message(Float64MultiArray, True), None)
+        states = [topics.STATE.unpack(message)[1] for message, _ in messages]
+        return list({state.tick: 1000 * state.loop_s for state in states}.values())
+
+    def _used_s(self):
+        machine = psutil.cpu_times()
+        own_s = [sum(process.cpu_times()[:2]) for process in self._processes.values()]
+        return np.array([*own_s, machine.user + machine.nice + machine.system + machine.softirq])
 
 
 def loop(arguments):
-    """The drivers run in both arms, and the arms take turns, so that a busy spell hits both."""
-    times_ms, cores, episodes = {"without": [], "with": []}, [], []
-    for _ in range(arguments.rounds):
-        with engaged(arguments.robot) as run, Drivers(run.domain, (640, 480), noise=True):
-            time.sleep(2)
-            times_ms["without"].append(loop_times_ms(run, arguments.seconds))
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            engaged(arguments.robot, episodes=folder, cameras=CAMERAS) as run,
-            Drivers(run.domain, (640, 480), noise=True),
-        ):
-            remote = Remote(run)
-            remote.start()
-            before = cpu_s(run)
-            times_ms["with"].append(loop_times_ms(run, arguments.seconds))
-            cores.append(
-                {name: round((used - before[name]) / arguments.seconds, 3) for name, used in cpu_s(run).items()}
-            )
-            remote.call("episode/keep")
-            ((path, info),) = list_episodes(Path(folder)).episodes
-            megabytes = sum(file.stat().st_size for file in path.iterdir()) / 1e6
-            rates = {name: round(count / info.seconds, 1) for name, count in info.pictures.items()}
-            episodes.append({"fps": rates, "mb_a_second": round(megabytes / info.seconds, 2), "flags": info.flags})
-    figures = {
-        arm: {
-            "p50_p99_ms": np.percentile(np.concatenate(rounds), (50, 99)).round(2).tolist(),
-            "p99_ms_by_round": [round(np.percentile(each, 99), 2) for each in rounds],
-        }
-        for arm, rounds in times_ms.items()
-    }
-    added_ms = round(figures["with"]["p50_p99_ms"][1] - figures["without"]["p50_p99_ms"][1], 2)
-    return figures | {"added_p99_ms": added_ms, "cores": cores, "episodes": episodes}
+    """The two launches take short turns, so that a busy spell hits both."""
+    with engaged() as plain, tempfile.TemporaryDirectory() as folder:
+        arms = {"without": Arm(plain)}
+        with recording(folder, arguments.cameras) as (run, remote, drivers):
+            arms["with"] = Arm(run)
+            for _ in range(arguments.turns):
+                for name, arm in arms.items():
+                    drivers.head_on = drivers.wrist_on = name == "with"
+                    arm.take_turn()
+            assert remote.status.under_way, remote.status.message
+    return {name: arm.figures() for name, arm in arms.items()}
 
 
 def memory(arguments):
-    task = "Walk, turn, squat, reach and wave."
-    with engaged("sim", episodes=arguments.folder, task=task, cameras=CAMERAS) as run, Drivers(run.domain, fps=15):
-        remote, rows = Remote(run), []
-        remote.start()
-        while remote.status.seconds < 60 * arguments.minutes and len(rows) < arguments.most_minutes:
-            time.sleep(60)
-            assert remote.status.under_way, remote.status.message
-            node_mb = round(run.node("episodes").memory_info().rss / 1e6, 1)
-            whole_mb = round(sum(process.memory_info().rss for process in run.processes()) / 1e6)
-            rows.append((remote.status.seconds, node_mb, whole_mb))
-            print(*rows[-1], flush=True)
+    with recording(arguments.folder, arguments.cameras) as (run, remote, _):
+        for minute in range(1, arguments.minutes + 1):
+            while remote.status.seconds < 60 * minute:
+                assert remote.status.under_way, remote.status.message
+                time.sleep(1)
+            megabytes = {name: round(each.memory_info().rss / 1e6, 1) for name, each in by_name(run).items()}
+            print(json.dumps({"minute": minute, "mb": megabytes}), file=sys.__stdout__, flush=True)
         started_s = time.monotonic()
-        message = remote.call("episode/keep").message
-        keep_s = round(time.monotonic() - started_s, 2)
-    return {"each_minute_robot_s_node_mb_launch_mb": rows, "keep_s": keep_s, "message": message}
-
-
-def feed(node, episode, speed):
-    """Publishes the episode without end, with a picture every third tick, and yields the count of ticks."""
-    outlets = [node.create_publisher(Float64MultiArray, topic.name, newest()) for topic in CONTROL_TOPICS]
-    cameras = [
-        (node.create_publisher(CompressedImage, topics.camera(name), 1), itertools.cycle(pictures))
-        for name, pictures in episode.pictures.items()
-    ]
-    for count, (now_s, tick) in enumerate(zip(ticks(0.02 / speed), itertools.cycle(episode.ticks()))):
-        _, state, descriptor, command, _ = tick
-        state.time_s, state.tick, command.tick, command.mode = 0.02 * count, count, count, Mode.ENGAGED
-        descriptor.capture_s = command.capture_s = now_s
-        for outlet, topic, record in zip(outlets, CONTROL_TOPICS, (Sample(), descriptor, state, command), strict=True):
-            outlet.publish(topic.pack(topics.Envelope(1, 1, time.monotonic()), record))
-        for outlet, pictures in cameras if count % 3 == 0 else ():
-            outlet.publish(picture_message(next(pictures), time.monotonic()))
-        yield count
-
-
-def recorder(arguments):
-    os.environ.setdefault("ROS_DOMAIN_ID", "17")
-    episode, (domain, claim), rows = Episode(arguments.episode), claim_domain(), []
-    settings = {"run_key": 1.0, "episodes": arguments.folder, "model": default_model(), "task": "Loop.", "robot": "sim"}
-    settings |= {"cameras": repr(" ".join(episode.pictures)), "scene": "''", "operator": "''", "hands": "none"}
-    command = [sys.executable, "-m", "teleop.nodes.run", "teleop.nodes.episodes:EpisodesNode", "--ros-args"]
-    command += [word for name, value in settings.items() for word in ("-p", f"{name}:={value}")]
-    process = psutil.Popen(command, env=os.environ | {"ROS_DOMAIN_ID": str(domain)}, stdout=sys.stderr)
-    rclpy.init(args=[], domain_id=domain)
-    with claim:
-        node = rclpy.create_node("feed")
-        requests = node.create_publisher(String, EPISODE_REQUEST, 10)
-        while not requests.get_subscription_count():
-            time.sleep(0.5)
-        for count in itertools.islice(feed(node, episode, arguments.speed), 3000 * arguments.minutes + 201):
-            if count == 150:
-                requests.publish(String(data="start"))
-            if count % 3000 == 200:
-                rows.append((round(process.memory_info().rss / 1e6, 1), round(sum(process.cpu_times()[:2]), 1)))
-                print(*rows[-1], file=sys.stderr, flush=True)
-        requests.publish(String(data="keep"))
-        time.sleep(5)
-    process.terminate()
-    process.wait()
-    return {"each_minute_node_mb_cpu_s": rows}
+        return {"message": remote.call("episode/keep").message, "keep_s": round(time.monotonic() - started_s, 2)}
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     verbs = parser.add_subparsers(required=True)
-    verb = verbs.add_parser("loop")
-    verb.add_argument("--rounds", type=int, default=3)
-    verb.add_argument("--seconds", type=int, default=20)
-    verb.add_argument("--robot", choices=("sim", "hil"), default="sim")
-    verb.set_defaults(run=loop)
-    verb = verbs.add_parser("memory")
-    verb.add_argument("folder", type=Path)
-    verb.add_argument("--minutes", type=int, default=30, help="of the robot's clock")
-    verb.add_argument("--most-minutes", type=int, default=600, help="of the wall's, for a slow simulation")
-    verb.set_defaults(run=memory)
-    verb = verbs.add_parser("recorder")
-    verb.add_argument("folder", type=Path)
-    verb.add_argument("episode", type=Path)
-    verb.add_argument("--minutes", type=int, default=30)
-    verb.add_argument("--speed", type=float, default=1, help="the robot's clock over the wall's")
-    verb.set_defaults(run=recorder)
+    timed, long = verbs.add_parser("loop"), verbs.add_parser("memory")
+    timed.add_argument("--turns", type=int, default=30)
+    long.add_argument("folder", type=Path)
+    long.add_argument("--minutes", type=int, default=30, help="of the robot's clock")
+    for verb, function in ((timed, loop), (long, memory)):
+        verb.add_argument("--cameras", default=CAMERAS)
+        verb.set_defaults(run=function)
     chosen = parser.parse_args()
     print(json.dumps(chosen.run(chosen)))

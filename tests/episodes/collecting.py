@@ -60,7 +60,8 @@ class Drivers:
         self.wrist = self._node.create_publisher(
             CompressedImage, "/wrist/image_raw/compressed", qos_profile_sensor_data
         )
-        self.wrist_on, self.frames, self._open = True, 0, True
+        self.head_on = self.wrist_on = self._open = True
+        self.frames = 0
         self._thread = threading.Thread(target=self._film, args=(size, fps, noise))
         self._thread.start()
 
@@ -77,7 +78,8 @@ class Drivers:
                 raw.data = array.array("B", bytes([level]) * (3 * width * height))
                 compressed.data = array.array("B", grey_jpeg(level, size))
             raw.header.stamp = compressed.header.stamp = stamp
-            self.head.publish(raw)
+            if self.head_on:
+                self.head.publish(raw)
             if self.wrist_on:
                 self.wrist.publish(compressed)
             self.frames += 1
