@@ -72,6 +72,8 @@ def serve(policy: Policy, port: int = 8000) -> None:
 def replay(dataset: Path, episode: int) -> Policy:
     import pyarrow.parquet as pq
 
+    if not (dataset / "data").is_dir():
+        raise ValueError(f"{dataset} is not a dataset. Name a folder that `teleop export` wrote.")
     rows = pq.read_table(dataset / "data", columns=["action"], filters=[("episode_index", "=", episode)])
     if not len(rows):
         raise ValueError(f"{dataset} has no episode {episode}.")
@@ -90,6 +92,8 @@ def require_pictures(observation: dict[str, Any], shapes: dict[str, tuple[int, .
 
 def lerobot_policy(checkpoint: Path, device: str) -> Policy:
     """For one that acts on a single observation, such as ACT."""
+    if not (checkpoint / "config.json").is_file():  # LeRobot would take it for a name on its hub
+        raise ValueError(f"{checkpoint} has no config.json. Name a checkpoint's pretrained_model folder.")
     import torch
     from lerobot.configs import PreTrainedConfig
     from lerobot.policies import get_policy_class, make_pre_post_processors
@@ -125,8 +129,10 @@ def main() -> None:
     try:
         policy = replay(given.replay, given.episode) if given.replay else lerobot_policy(given.checkpoint, given.device)
         serve(policy, given.port)
-    except (OSError, ValueError, ImportError) as error:
-        sys.exit(f"{type(error).__name__}: {error}")
+    except ImportError as error:
+        sys.exit(f"{error}. Run this in the policy's own environment.")
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
     except KeyboardInterrupt:
         pass
 

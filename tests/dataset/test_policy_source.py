@@ -213,6 +213,13 @@ def test_the_server_refuses_web_pages(headers):
         assert connection.getresponse().status == 403
 
 
+def test_the_server_names_a_folder_of_the_wrong_kind(tmp_path):
+    with pytest.raises(ValueError, match="is not a dataset"):
+        script["replay"](tmp_path, 0)
+    with pytest.raises(ValueError, match="pretrained_model folder"):
+        script["lerobot_policy"](tmp_path, "")
+
+
 def test_a_policy_is_not_run_on_pictures_unlike_those_that_it_learnt_from(capsys):
     def policy(observation):
         script["require_pictures"](observation, {"observation.images.head": (3, 480, 640)})

@@ -82,6 +82,7 @@ def test_the_cup_shows_in_the_cameras_and_in_depth():
         ("--seed 0", "needs --task"),
         ("--task box --episodes 0", "from 1"),
         ("--task box --seed -1", "from 0"),
+        ("--task box seed:=3", "use --seed"),
         ("--task box --fast --video a.mp4", "starts no launch"),
     ],
 )

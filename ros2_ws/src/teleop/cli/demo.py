@@ -20,6 +20,7 @@ from teleop.robot.scenes import SEEDS
 from teleop.sources.scripted import TASKS
 
 _MOST_EPISODES = 1_000_000
+_OPTION_FOR = {"scene": "--task", "attempts": "--episodes", "seed": "--seed", "results": "--json"}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -64,6 +65,9 @@ def _run_task(arguments: argparse.Namespace) -> int:
         raise TeleopError(f"--episodes must be from 1 to {_MOST_EPISODES}, and --seed from 0 to {SEEDS - 1}.")
     if arguments.rig == "full":
         raise TeleopError("The scripted operator has only a head and wrists. Leave --rig out.")
+    for word in arguments.more:  # it would win over the option, and the summary would name the wrong run
+        if option := _OPTION_FOR.get(word.partition(":=")[0]):
+            raise TeleopError(f"With --task, use {option} in place of {word}.")
     began_s = time.monotonic()
     status, results = (_without_ros if arguments.fast else _through_the_stack)(arguments, count, seed)
     if results is not None:

@@ -39,8 +39,11 @@ class DatasetWriter:
         self._totals: dict[str, Statistics] = {}
 
     def __enter__(self) -> Self:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.scratch = Path(tempfile.mkdtemp(prefix=f".{self.path.name}.unfinished-", dir=self.path.parent))
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            self.scratch = Path(tempfile.mkdtemp(prefix=f".{self.path.name}.unfinished-", dir=self.path.parent))
+        except OSError as error:
+            raise TeleopError(f"Cannot make a folder in {self.path.parent}: {error.strerror}.") from error
         self._root = self.scratch / "dataset"
         self._data = Tables(self._root, files.DATA_PATH, "data")
         self._episodes = Tables(self._root, files.EPISODES_PATH, "meta/episodes")
