@@ -16,7 +16,7 @@ PROMPTS = {"short": "wave", "usual": "walk forward two metres, turn left, squat,
 
 
 def score() -> None:
-    counts = Counter[tuple[str, str]]()
+    counts = Counter[str]()
     for line in (TESTS / "text" / "prompts.txt").read_text("utf-8").splitlines()[1:]:
         prompt, wanted = line.split(" | ")
         try:
@@ -24,11 +24,10 @@ def score() -> None:
         except TeleopError:
             plan = "-"
         verdict = "refused" if plan == "-" else "right" if plan == wanted else "wrong"
-        counts["beyond it" if wanted == "-" else "within its actions", verdict] += 1
-        if plan != wanted:
+        counts[verdict] += 1
+        if verdict != "right":
             print(f"{verdict}: {prompt} -> {plan}")
-    for (kind, verdict), count in sorted(counts.items()):
-        print(f"{kind}, {verdict}: {count}")
+    print(", ".join(f"{count} {verdict}" for verdict, count in counts.most_common()))
 
 
 def time_making() -> None:

@@ -20,7 +20,8 @@ generate = BuiltIn().generate
 ACTIONS = (
     "walk 1 m", "step left", "step back", "turn right", "walk in a circle", "march", "squat", "crouch", "bow", "twist",
     "lean left", "lean back", "look left", "lift your left leg", "kick", "wave both hands", "raise your arms", "clap",
-    "point left", "punch", "salute", "shake hands", "high five", "t-pose", "wait",
+    "point left", "punch", "salute", "shake hands", "high five", "t-pose", "wait", "flex your arms", "circle your arms",
+    "march while waving", "squat with your arms out", "stand at ease",
 )  # fmt: skip
 
 
@@ -35,7 +36,7 @@ def height_gained_m(prompt, joint):
     return heights_m.max() - heights_m[0]
 
 
-@pytest.mark.parametrize(("file", "least_right"), [("phrases.txt", 71), ("prompts.txt", 48)])
+@pytest.mark.parametrize(("file", "least_right"), [("phrases.txt", 179), ("prompts.txt", 32)])
 def test_no_listed_prompt_is_done_wrong(file, least_right):
     lines = Path(__file__).with_name(file).read_text("utf-8").splitlines()[1:]
     done = [(got, wanted) for prompt, wanted in (line.split(" | ") for line in lines) if (got := plan(prompt)) != "-"]
@@ -50,6 +51,7 @@ def test_no_listed_prompt_is_done_wrong(file, least_right):
         ("turn right\nwalk 150cm", 0, -1.5, -90),
         ("walk 2 m three times, turn around and come back", 0, 0, 180),
         ("turn left 45°, wave, turn back, then take two steps right", 0, -0.4, 0),
+        ("turn left while waving, walk 2 m with your arms up, go back to the start", 0, 0, 90),
         ("walk a semicircle of radius 1 m to the right", 0, -2, 180),
     ],
 )
@@ -71,6 +73,13 @@ def test_the_operator_ends_where_the_words_say(prompt, x_m, y_m, yaw_deg):
 def test_the_limb_that_is_named_moves(prompt, moves, stays):
     assert height_gained_m(prompt, moves) > 0.2
     assert max(height_gained_m(prompt, joint) for joint in stays) < 0.02
+
+
+def test_a_gesture_made_while_walking_leaves_the_steps_as_they_were():
+    both, walk = (generate(prompt).clip.positions_m for prompt in ("walk 4 m while waving", "walk 4 m"))
+    ankles, wrist = [JOINT["left_ankle"], JOINT["right_ankle"]], JOINT["right_wrist"]
+    assert both[: len(walk), ankles] == pytest.approx(walk[:, ankles])
+    assert (both[: len(walk), wrist, 2] > walk[:, wrist, 2] + 0.2).mean() > 0.6
 
 
 @pytest.mark.parametrize(
@@ -105,7 +114,7 @@ def test_any_sequence_is_smooth_and_ends_at_ease(clauses):
 
 @settings(max_examples=150)
 @given(
-    st.sampled_from(ACTIONS), st.sampled_from(["zork", "not", "while", "upstairs", "toes", "or", "#", "-"]), st.data()
+    st.sampled_from(ACTIONS), st.sampled_from(["zork", "not", "until", "upstairs", "toes", "or", "#", "-"]), st.data()
 )
 def test_one_strange_word_anywhere_refuses_the_prompt(action, strange, data):
     words = f"wave, then {action}".split()

@@ -1,5 +1,6 @@
 """Actions that take a pose and keep it, and the kick. In a row they make gestures, such as a clap or a bow."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,7 +20,7 @@ from teleop.human.procedural.action import (
 from teleop.human.procedural.gestures import raise_arm
 from teleop.record import Array
 
-_KICK_FORWARD_M, _KICK_LIFT_M = 0.34, 0.24  # robot-sized
+_KICK_FORWARD_M, _KICK_LIFT_M, _CIRCLE_M = 0.34, 0.24, 0.1  # robot-sized
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,22 @@ class PoseArms:
         for side in side_indices(self.side):
             wrist_m = body.UPRIGHT_SHOULDERS_M[side] + body.ARM_M * np.array(self.offset) * [1, LEFTWARD[side], 1]
             raise_arm(rows, side, wrist_m, self.pronation_rad, ease(progress), carried=True)
+        return rows
+
+
+@dataclass(frozen=True)
+class CircleArms:
+    """Arms that are held out to the sides go once round a small circle: up, forward, down and back."""
+
+    side: str
+    seconds: float = 1.6
+
+    def perform(self, take: Take) -> Array:
+        rows, progress = take.frames(self.seconds)
+        angle_rad = math.tau * ease(progress)
+        circle_m = _CIRCLE_M * np.column_stack([1 - np.cos(angle_rad), 0 * angle_rad, np.sin(angle_rad)])
+        for side in side_indices(self.side):
+            Posture.column(rows, "wrists_m")[:, side] += circle_m
         return rows
 
 

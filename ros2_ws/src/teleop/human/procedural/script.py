@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from teleop.human.procedural.action import MAX_SECONDS, Action, Posture, Take, r
 from teleop.human.procedural.gait import Turn, Walk
 from teleop.human.procedural.gestures import Reach, Squat, Stand, Wave
 from teleop.human.skeleton import ROBOT_HEAD_HEIGHT_M
+from teleop.record import Array
 
 DEMO: tuple[Action, ...] = (
     Stand(2.5),
@@ -26,6 +28,23 @@ DEMO: tuple[Action, ...] = (
 )
 
 
+@dataclass(frozen=True)
+class Meanwhile:
+    """Steps, with a gesture of the arms again and again for about as long."""
+
+    steps: Sequence[Action]
+    gesture: Sequence[Action]
+
+    def perform(self, take: Take) -> Array:
+        legs, arms = _in_turn(self.steps, take), _in_turn(self.gesture, take)
+        arms = _in_turn([*self.gesture] * max(1, round(len(legs) / len(arms))), take)
+        frames = np.arange(1, max(len(legs), len(arms)))
+        rows, arms = (each.take(frames, axis=0, mode="clip") for each in (legs, arms))
+        for name in ("raised", "wrists_m", "pronation_rad", "carried"):
+            Posture.column(rows, name)[:] = Posture.column(arms, name)
+        return rows
+
+
 def compose(
     actions: Sequence[Action], head_height_m: float = 1.55, fps: float = 60, longest_s: float = MAX_SECONDS
 ) -> Clip:
@@ -33,16 +52,21 @@ def compose(
     require_within("The head's height in metres", head_height_m, 0.5, 2.5)
     require_within("The frame rate", fps, 10, 240)
     scale_to_robot = ROBOT_HEAD_HEIGHT_M / head_height_m
-    parts, frames = [Posture().data[None]], 0
-    for action in actions:
-        parts.append(action.perform(Take(Posture(parts[-1][-1]), fps, scale_to_robot)))
-        frames += len(parts[-1])
-        require_within("A motion's length in seconds", frames / fps, 0, longest_s)
-    rows = np.concatenate(parts)
+    rows = _in_turn(actions, Take(Posture(), fps, scale_to_robot), longest_s)
     moved = np.r_[True, (rows[1:] != rows[:-1]).any(1)]  # a still body is solved once
     positions_m, orientations_wxyz = body.solve(rows[moved])
     solved = np.cumsum(moved) - 1
     return Clip((positions_m / scale_to_robot)[solved], orientations_wxyz[solved], fps, head_height_m)
+
+
+def _in_turn(actions: Sequence[Action], take: Take, longest_s: float = MAX_SECONDS) -> Array:
+    """Postures as rows, from `take.start` itself."""
+    parts, frames = [take.start.data[None]], 0
+    for action in actions:
+        parts.append(action.perform(Take(Posture(parts[-1][-1]), take.fps, take.scale_to_robot)))
+        frames += len(parts[-1])
+        require_within("A motion's length in seconds", frames / take.fps, 0, longest_s)
+    return np.concatenate(parts)
 
 
 def demo_clip() -> Clip:

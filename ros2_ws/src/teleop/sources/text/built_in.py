@@ -1,5 +1,6 @@
 """The generator that needs no installing. No neural model: it composes set actions, and finds the user's clips."""
 
+import re
 from threading import Event
 from typing import TYPE_CHECKING
 
@@ -7,6 +8,7 @@ from teleop.errors import TeleopError
 from teleop.sources.text import staging, words
 from teleop.sources.text.grammar import ALL_AGAIN, Planner
 from teleop.sources.text.protocol import Motion
+from teleop.sources.text.travel import HOME
 
 if TYPE_CHECKING:
     from teleop.sources.text.library import Library
@@ -38,6 +40,8 @@ class BuiltIn:
         parts, planner, library = list[Motion](), Planner(), self._library
         for index, clause in enumerate(clauses):
             found = library and library.named(clause)
+            if parts and re.search(HOME, clause):
+                raise TeleopError("The built-in composer cannot find its way back after one of your clips.")
             if parts and ALL_AGAIN.fullmatch(clause):
                 raise TeleopError("The built-in composer cannot repeat your clips. Name the clip again.")
             if not found:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from teleop.human.procedural import Action, LowerArms, PoseArms, Stand, Wave
+from teleop.human.procedural import Action, CircleArms, LowerArms, PoseArms, Stand, Wave
 from teleop.sources.text.clause import Clause, MisfitError, Step
 from teleop.sources.text.travel import LEFT, RIGHT
 
@@ -12,17 +12,20 @@ _POSES: dict[str, Offset] = {
     "forward": (0.95, 0.05, 0.0),
     "out": (0.05, 0.98, 0.0),
     "down": (0.5, 0.2, -0.8),
+    "bent": (0.48, 0.12, -0.5),
+    "flexed": (0.1, 0.52, 0.45),
 }
+_ABOVE = "overhead|(?:above|over) your head|in(?:to)? the air|(?:to|at) the (?:sky|ceiling)"
 _WHERE = {
     "(?:straight )?(?:out )?(?:forward|ahead|in front(?: of you)?)": "forward",
     "(?:straight )?(?:out )?(?:to (?:the|your) sides?|sideway)|outward|wide": "out",
-    "(?:high |straight )?(?:up )?(?:overhead|(?:above|over) your head|in(?:to)? the air|to the (?:sky|ceiling))": "up",
+    f"(?:high |straight )?(?:up )?(?:{_ABOVE})": "up",
 }
 _GUARD, _FIST = (0.45, -0.05, 0.0), (0.95, -0.15, 0.05)
 
 
 def wave(clause: Clause) -> Step:
-    clause.take("wave")
+    clause.take("(?:(?:little|small|friendly) )?wave")
     clause.take("(?:say )?(?:hello|hi|goodbye|good bye|bye)|greet")
     clause.take("(?:at |to )?(?:me|us|everyone|the (?:camera|audience|crowd))")
     side, seconds = _arm(clause), clause.seconds(1.5)
@@ -31,21 +34,52 @@ def wave(clause: Clause) -> Step:
 
 def raise_arms(clause: Clause) -> Step:
     """They stay up until they are lowered, or the prompt ends."""
-    verb = found[0] if (found := clause.take("raise|lift|put|hold|extend|stretch|spread|stick")) else ""
+    verb = found[0] if (found := clause.take("raise|lift|put|hold|keep|extend|stretch|spread|stick")) else ""
     side = clause.limb("arm|hand", "arms|hands")
     if side is None:
         raise MisfitError
     side, where = side or "right", clause.choose(_WHERE, "")
     up, out = clause.take("up(?:ward)?|high|up_down"), not where and clause.take("out")
-    if out or (verb in ("extend", "stretch", "spread") and not (up or where)):
+    if where in ("", "out", "forward") and clause.take("(?:to|at) shoulder (?:height|level)"):
+        where = where or ("out" if side == "both" else "forward")
+    elif out or (verb in ("extend", "stretch", "spread") and not (up or where)):
         where = "out" if side == "both" and verb != "extend" else "forward"
     if not (where or up or verb in ("raise", "lift")):
         raise MisfitError
-    where, seconds = where or "up", clause.seconds(0.0)
+    return _held(clause, side, where or "up", lowered=bool(up and up[0] == "up_down"))
+
+
+def _held(clause: Clause, side: str, where: str, *, lowered: bool = False) -> Step:
+    seconds = clause.seconds(0.0)
     actions: list[Action] = [PoseArms(side, _POSES[where], 1.4 * clause.slowness), Stand(seconds or 0.8)]
-    if seconds or (clause.times or 1) > 1 or (up and up[0] == "up_down"):
+    if seconds or (clause.times or 1) > 1 or lowered:
         actions.append(LowerArms(side, 1.3 * clause.slowness))
     return Step(f"hold {_named(side)} {where}", actions)
+
+
+def bend_elbows(clause: Clause) -> Step:
+    """They stay, as raised arms do."""
+    where = "flexed" if clause.need("flex|bend")[0] == "flex" and "elbow" not in " ".join(clause.left_over) else "bent"
+    side = clause.limb("elbow", "elbows") if where == "bent" else clause.limb("arm|biceps?", "arms|biceps|muscles")
+    if side is None:
+        raise MisfitError
+    if where == "bent":
+        clause.take("(?:to |at )?(?:90 deg(?:rees)?|a right angle)")
+    return _held(clause, side or "right", where)
+
+
+def circle_arms(clause: Clause) -> Step:
+    clause.need("circles?")
+    clause.take("with")
+    side = clause.limb("arm", "arms")
+    if side is None:
+        raise MisfitError
+    clause.count()
+    side, circles, clause.times = side or "both", clause.times or 3, None
+    if circles % 1 or circles > 50:
+        raise MisfitError
+    actions = [PoseArms(side, (-0.1, 0.95, 0.0)), *int(circles) * [CircleArms(side, 1.8 * clause.slowness)]]
+    return Step(f"circle {_named(side)} ×{circles:g}", [*actions, LowerArms(side)])
 
 
 def lower_arms(clause: Clause) -> Step:
@@ -64,9 +98,8 @@ def t_pose(clause: Clause) -> Step:
 
 def point(clause: Clause) -> Step:
     verb, side = clause.need("point|reach(?: out)?")[0], clause.limb("arm|hand", "arms|hands")
-    where = clause.choose(
-        _WHERE | {"up(?:ward)?": "up", "down(?:ward)?": "down", LEFT: "left", RIGHT: "right"}, "forward"
-    )
+    down = "(?:down )?(?:at|to|towards?) the (?:floor|ground)|" * (verb == "point") + "down(?:ward)?"
+    where = clause.choose(_WHERE | {"up(?:ward)?": "up", down: "down", LEFT: "left", RIGHT: "right"}, "forward")
     if where in ("left", "right"):
         if side == "both":
             raise MisfitError
@@ -94,7 +127,9 @@ def clap(clause: Clause) -> Step:
 
 def punch(clause: Clause) -> Step:
     clause.need("punch|jab")
-    side = clause.limb("arm|hand|fist", "arms|hands|fists") or _side_before_verb(clause)
+    side = clause.limb("arm|hand|fist", "arms|hands|fists") or clause.choose(
+        {"left": "left", "right": "right"}, "right"
+    )
     clause.count()
     clause.take("throw")
     clause.take("forward|the air")
@@ -112,7 +147,7 @@ def shake_hands(clause: Clause) -> Step:
 
 
 def high_five(clause: Clause) -> Step:
-    clause.need("(?:give me a )?high 5")
+    clause.need("(?:give me a )?high 5(?: me)?")
     side = _arm(clause)
     return Step(f"high five with {_named(side)}", _there_and_back(clause, side, (0.6, 0.1, 0.55), clause.seconds(1.0)))
 
@@ -130,10 +165,6 @@ def _there_and_back(clause: Clause, side: str, offset: Offset, hold_s: float) ->
 def _arm(clause: Clause) -> str:
     clause.count()
     return clause.limb("arm|hand", "arms|hands") or raised_arms(clause.before) or "right"
-
-
-def _side_before_verb(clause: Clause) -> str:
-    return clause.choose({"left(?= _)": "left", "right(?= _)": "right"}, "right")
 
 
 def raised_arms(actions: Sequence[Action]) -> str:

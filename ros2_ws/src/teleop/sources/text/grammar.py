@@ -5,14 +5,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from teleop.errors import TeleopError
-from teleop.human.procedural import Action, Curve, Kick, LiftFoot, LowerArms, March, Squat, Turn, Walk
+from teleop.human.procedural import Action, Kick, LiftFoot, LowerArms, Squat
+from teleop.human.procedural.action import SIDES
 from teleop.sources.text import gestures, stances, travel
 from teleop.sources.text.clause import Clause, MisfitError, Step
+from teleop.sources.text.together import BOTH, STEPS, opened, together
 
 MOST_TIMES, _MOST_ACTIONS = 50, 1000
 KNOWN = (
     "walk, sidestep, turn, march, squat, bow, lean, twist, look, lift a leg, kick, wave, raise or lower the arms, "
-    "point, clap, punch, salute, shake hands, high five and wait"
+    "flex, circle the arms, point, clap, punch, salute, shake hands, high five and wait"
 )
 # A clause is offered to a verb only if it holds one of that verb's words.
 _VERBS: dict[Callable[[Clause], Step], str] = {
@@ -22,6 +24,8 @@ _VERBS: dict[Callable[[Clause], Step], str] = {
     travel.march: "march|in place|on the spot",
     gestures.wave: "wave|greet|say",
     gestures.raise_arms: "arms?|hands?",
+    gestures.bend_elbows: "flex|elbows?",
+    gestures.circle_arms: "circles?",
     gestures.lower_arms: "lower|drop|relax|down",
     gestures.t_pose: "t ?pose",
     gestures.point: "point|reach",
@@ -32,11 +36,12 @@ _VERBS: dict[Callable[[Clause], Step], str] = {
     gestures.salute: "salute",
     stances.squat: "squat|crouch|duck|knees?|low",
     stances.rise: stances.RISE,
+    stances.stand_at_ease: stances.AT_EASE,
     stances.wait: "still|stand|stay|hold|wait|pause|rest|stop|halt|freeze",
     stances.bow: "bow|bend",
     stances.look: "look|glance",
     stances.twist: "twist|turn|rotate",
-    stances.lean: "lean|sway|tilt|bend",
+    stances.lean: "lean|sway|rock|tilt|bend",
     stances.lift_foot: "raise|lift|stand|balance",
     stances.kick: "kick",
 }
@@ -59,16 +64,16 @@ class Planner:
     def add(self, text: str, after: Sequence[str] = ()) -> None:
         if (again := ALL_AGAIN.fullmatch(text)) and self.steps and (again[2] or again[1] != "1"):
             self._repeat_last(len(self.steps), float(again[1]) + bool(again[2]))
-        elif (short := _ONLY_A_WAY.fullmatch(text)) and re.search(_WAY, self._last):  # "look left and right twice"
-            text = re.sub(_WAY, short[1], self._last, count=1)
-            self.steps.append(_repeated(*self._understand(text, after)))
+        elif (short := _ONLY_A_WAY.fullmatch(text)) and (old := _way_to_change(self._last, short[1])):
+            text = f"{self._last[: old.start()]}{short[1]}{self._last[old.end() :]}"  # "look left and right twice"
+            self.steps.append(self._step(text, after))
             if short[2]:
                 self._repeat_last(2, float(short[2].split()[0]))
         else:
             if self._last and re.search(_WAY, text) and re.match(r"[\d.]|(?:to|with|your|the|left|right)\b", text):
                 text = self._with_last_verb(text, after)
-            step = _repeated(*self._understand(text, after))
-            if self._crouched and any(isinstance(each, _ON_STRAIGHT_LEGS) for each in step.actions):
+            step = self._step(text, after)
+            if self._crouched and any(isinstance(each, _ON_STRAIGHT_LEGS) for each in opened(step.actions)):
                 self.steps.append(Step("stand up", [_RISE]))
             self.steps.append(step)
         self._last = text
@@ -76,7 +81,7 @@ class Planner:
     def finish(self) -> list[Action]:
         """All the actions, ending at ease."""
         actions = self.actions
-        return [*actions, *[_RISE] * self._crouched, *[LowerArms()] * bool(gestures.raised_arms(actions))]
+        return [*actions, *[_RISE] * self._crouched, *[LowerArms()] * bool(gestures.raised_arms(opened(actions)))]
 
     @property
     def _crouched(self) -> bool:
@@ -96,8 +101,16 @@ class Planner:
             return text
         return longer
 
+    def _step(self, text: str, after: Sequence[str]) -> Step:
+        try:
+            return _repeated(*self._understand(text, after))
+        except TeleopError:
+            if not (both := BOTH.fullmatch(text)):
+                raise
+        return together(both, lambda part: _repeated(*self._understand(part, after)))
+
     def _understand(self, text: str, after: Sequence[str]) -> tuple[Step, float | None]:
-        before, refusal, strange = self.actions, "", text.split()
+        before, refusal, strange = opened(self.actions), "", text.split()
         for verb, cue in _VERBS.items():
             if not re.search(rf"\b(?:{cue})\b", text):
                 continue
@@ -119,7 +132,15 @@ class Planner:
 
 
 _RISE = Squat(0.0, 1.4, stay=True)
-_ON_STRAIGHT_LEGS = Walk | Turn | Curve | March | Kick | LiftFoot
+_ON_STRAIGHT_LEGS = STEPS | Kick | LiftFoot
+
+
+def _way_to_change(text: str, new: str) -> re.Match[str] | None:
+    """After "reach forward with the left hand", "right" is the hand."""
+    ways = list(re.finditer(_WAY, text))
+    if len(ways) > 1:
+        ways = [way for way in ways if (way[0] in SIDES) == (new in SIDES)]
+    return ways[0] if len(ways) == 1 else None
 
 
 def _repeated(step: Step, times: float | None) -> Step:

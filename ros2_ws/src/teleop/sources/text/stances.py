@@ -4,11 +4,12 @@ import math
 import re
 
 from teleop.errors import TeleopError
-from teleop.human.procedural import Action, Bend, Kick, LiftFoot, Squat, Stand, Turn, Walk
+from teleop.human.procedural import Action, Bend, Kick, LiftFoot, LowerArms, Squat, Stand, Turn, Walk
 from teleop.sources.text.clause import METRES, RADIANS, Clause, MisfitError, Step, opposite
 from teleop.sources.text.travel import LEFT, LITTLE, RIGHT
 
 RISE = "(?:stand|get|come|rise|straighten) (?:back )?up(?: straight)?|rise|stand (?:straight|upright|tall)"
+AT_EASE = "(?:(?:return|go)(?: back)? to (?:the |your |a )?)?(?:neutral|default) (?:pose|stance)|(?:stand )?at ease"
 DEEPEST_M, _TWIST_RAD = 0.4, 0.8
 _SIGN = {"left": 1, "right": -1}
 _SIDES: dict[str, tuple[str, ...]] = {LEFT: ("left",), RIGHT: ("right",)}
@@ -38,6 +39,11 @@ def rise(clause: Clause) -> Step:
     return Step("stand up", [Squat(0.0, 1.4 * clause.slowness, stay=True)])
 
 
+def stand_at_ease(clause: Clause) -> Step:
+    clause.need(AT_EASE)
+    return Step("stand at ease", [LowerArms("both", clause.slowness), Squat(0.0, 1.4 * clause.slowness, stay=True)])
+
+
 def wait(clause: Clause) -> Step:
     if not clause.take("(?:stand|stay|hold|keep) still|stand|wait|pause|rest|stop|halt|freeze"):
         clause.need("hold(?: it| that| the pose)?|stay")
@@ -51,6 +57,7 @@ def wait(clause: Clause) -> Step:
 def bow(clause: Clause) -> Step:
     clause.need("bow(?: down| forward)?|bend (?:over|forward|down)")
     bow_rad = clause.choose({LITTLE: 0.4, "deep|deeply|low": 1.0}, 0.75)
+    clause.take("(?:at|from) the (?:waist|hips)")
     clause.take("politely|to (?:me|us|the audience)")
     clause.count()
     move_s = 1.3 * clause.slowness
@@ -79,9 +86,9 @@ def twist(clause: Clause) -> Step:
 
 
 def lean(clause: Clause) -> Step:
-    verb = clause.need("lean|sway|tilt|bend")[0]
+    verb = clause.need("lean|sway|rock|tilt|bend")[0]
     way = clause.choose({"forward": "forward", "back|backward": "backward", LEFT: "left", RIGHT: "right"}, "")
-    if not way and verb != "sway":
+    if not way and verb not in ("sway", "rock"):
         raise TeleopError("Say forward, backward, left or right.")
     size = 0.6 if clause.take(LITTLE) else 1.0
     leans_rad = {"forward": (0.4, 0), "backward": (-0.25, 0), "left": (0, 0.35), "right": (0, -0.35)}

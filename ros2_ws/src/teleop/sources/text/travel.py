@@ -10,8 +10,8 @@ from teleop.human.procedural import Action, Curve, March, Turn, Walk
 from teleop.sources.text.clause import METRES, NUMBER, RADIANS, Clause, MisfitError, Step
 
 WALK = (
-    "walk|go|move|come|stroll|stride|advance|proceed|head(?= forward)|retreat|back (?:up|off|away)|"
-    "sidestep|strafe|shuffle|step|pace"
+    "walk(?: out(?= [0-9]))?|go|move|come|stroll|stride|advance|proceed|head(?= forward)|retreat|back (?:up|off|away)|"
+    "sidestep|strafe|shuffle|slide|step|pace|travel|reverse"
 )
 _STEP_M = {"forward": 0.35, "backward": 0.25, "left": 0.2, "right": 0.2}
 _TOP_M_S = {"forward": 0.9, "backward": 0.6, "left": 0.23, "right": 0.23}  # that the gait gives
@@ -22,15 +22,19 @@ _WAYS = {"(?:straight )?(?:forward|ahead)|straight(?: on)?": "forward", "(?:stra
 _WAYS |= {"back": "back", LEFT: "left", RIGHT: "right"}
 _ROUND = {f"{LEFT}|anticlockwise": "left", f"{RIGHT}|clockwise": "right"}
 _ON_THE_SPOT = "in place|on the spot"
+HOME = "(?:back )?to (?:where (?:you|they|he|she|it) (?:started|began)|(?:the|your) start(?:ing (?:point|position))?)"
 LITTLE = "a (?:little )?bit|a little|slightly"
 
 
 def walk(clause: Clause) -> Step:
-    steps = clause.amount({"step|pace|sidestep": 1.0})
-    verb = found[0] if (found := clause.take(WALK)) else ""
-    way, usual_m = _way(clause, verb, named=bool(verb or clause.take("take")))
+    home = clause.take(HOME)
+    steps = None if home else clause.amount({"step|pace|sidestep": 1.0})
+    verb = found[0] if (found := clause.take(rf"(?<!\bin )(?:{WALK})")) else ""
+    way, usual_m = _way_home(clause) if home else _way(clause, verb, named=bool(verb or clause.take("take")))
     speed_m_s = _speed_m_s(clause, way)
-    if steps is not None:
+    if home:
+        distance_m = usual_m
+    elif steps is not None:
         distance_m = steps * _STEP_M[way]
     elif (given_m := clause.amount(METRES)) is not None:
         distance_m = given_m
@@ -53,8 +57,10 @@ def _speed_m_s(clause: Clause, way: str = "forward") -> float:
 
 def _way(clause: Clause, verb: str, *, named: bool) -> tuple[str, float]:
     """And how far, unless the clause says."""
-    sideways = clause.take("sideway") or verb in ("sidestep", "strafe")
-    implied = "backward" if verb.startswith(("back", "retreat")) else "forward" if named and not sideways else ""
+    sideways = clause.take("sideway") or verb in ("sidestep", "strafe", "slide")
+    implied = (
+        "backward" if verb.startswith(("back", "retreat", "reverse")) else "forward" if named and not sideways else ""
+    )
     way = clause.choose(_WAYS, implied)
     if sideways and way not in ("left", "right"):
         raise TeleopError("Say left or right.")
@@ -63,6 +69,13 @@ def _way(clause: Clause, verb: str, *, named: bool) -> tuple[str, float]:
     if way != "back":
         return way, 1.0
     return ("backward", 1.0) if verb == "step" or implied == "backward" else _way_back(clause)
+
+
+def _way_home(clause: Clause) -> tuple[str, float]:
+    moves = [action for action in clause.before if isinstance(action, Walk | Curve)]
+    if len(moves) != 1 or isinstance(moves[0], Curve):
+        raise TeleopError("It finds its way back only along one straight walk of the same prompt.")
+    return _way_back(clause)
 
 
 def _way_back(clause: Clause) -> tuple[str, float]:
@@ -83,7 +96,7 @@ def _way_back(clause: Clause) -> tuple[str, float]:
 def turn(clause: Clause) -> Step:
     turns = clause.amount({"(?:full )?(?:turn|circle|rotation)s?": math.tau}) if _counts_turns(clause) else None
     spins = clause.take("spin|twirl")
-    if not (clause.take("turn|rotate|pivot|face") or spins or turns):
+    if not (clause.take("(?:turn|rotate|pivot)(?: to face)?|face") or spins or turns):
         clause.need("do|make")  # a 180
     clause.take(_ON_THE_SPOT)
     side, angle_rad = clause.choose(_ROUND, ""), turns or clause.amount(RADIANS)
@@ -123,6 +136,8 @@ def lap(clause: Clause) -> Step:
     sign = 1 if side == "left" else -1
     clause.take("a?round")
     if clause.take("(?:in )?(?:a )?(?:_ )?square"):
+        if size_m:
+            clause.take("(?:with |of )?(?:_ )?(?:long )?sides?(?: length)?(?: of)?")
         sides: list[Action] = [
             Walk(size_m or 1.0, speed_m_s=_speed_m_s(clause)),
             Turn(sign * math.pi / 2, clause.slowness),
