@@ -74,6 +74,12 @@ def perform(name, seed, fps=30):
     return Performance(scene, seed, times_s, cameras, np.stack(hands_m, 1), np.stack(shoulders_m, 1), object_poses)
 
 
+def holding(name, times_s):
+    """Times × hands, by the scripts."""
+    start_s, end_s, hands = {"cup": (1.5, 3.5, [False, True]), "box": (3.8, 11.2, [True, True])}[name]
+    return ((times_s >= start_s) & (times_s <= end_s))[:, None] & hands
+
+
 def _cup_script(places):
     """Rows of time, head, its yaw and pitch, the wrists, their curls, and the place and yaw of what is moved."""
     (cup, turn), up = places["cup"], np.array([0, 0, 0.13])

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from egocentric.people import FPS, INTRINSICS, SIZE, episode_of, left_hand_m
+from egocentric.rendered import holding, perform, write_episode
 from teleop.egocentric import dex3, poses
 from teleop.egocentric.contacts import DIGITS, find_contacts
 from teleop.egocentric.episode import Episode
 from teleop.egocentric.fingers import retarget_hands
+from teleop.egocentric.formats.finding import find_episodes
 from teleop.egocentric.tracks import tracks_of
 from teleop.human.procedural import Stand
 from teleop.robot.dex3_model import add_dex3
@@ -80,6 +82,16 @@ def test_contacts_refine_the_hand_and_leave_the_rest_alone():
         assert np.array_equal(getattr(refined, name)[~touching], getattr(first, name)[~touching])
     assert (tip_misses_m(refined, tracks)[28, :, 1:].mean(1) < tip_misses_m(first, tracks)[28, :, 1:].mean(1)).all()
     assert not contacts.pinched.any()
+
+
+@pytest.mark.parametrize(("scene", "fps"), [("cup", 5), ("box", 3)])
+def test_a_cup_is_gripped_and_a_box_is_held_with_open_hands(tmp_path, scene, fps):
+    write_episode(tmp_path, perform(scene, 11, fps), (480, 360))
+    episode = find_episodes(tmp_path)[0].read()
+    times_s = np.arange(0, episode.duration_s, 0.02)
+    contacts, held = find_contacts(episode, len(times_s)), holding(scene, times_s)
+    assert contacts.reliable[held].mean() > 0.8 and not contacts.pinched[times_s < 1].any()
+    assert contacts.pinched[held].mean() > 0.7 if scene == "cup" else not contacts.pinched.any()
 
 
 @pytest.mark.parametrize(
