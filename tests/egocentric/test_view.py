@@ -140,6 +140,13 @@ def test_holes_take_the_frame_that_agrees_and_nothing_else_changes():
     assert np.isfinite(completed(holed, []).depth_m).all()
 
 
+def test_a_crack_is_closed_from_its_sides_and_not_from_another_frame():
+    rgb, depth_m = np.full((60, 80, 3), 200, np.uint8), np.ones((60, 80), np.float32)
+    other = View(LENS, rgb.copy(), depth_m.copy())
+    other.rgb[30:32], depth_m[30:32] = 0, np.nan
+    assert (completed(View(LENS, rgb, depth_m), [(other, 0.2)]).rgb == 200).all()
+
+
 def test_a_models_depth_is_made_metric(cup):
     """Inverse depth at a scale and a shift that change with every picture."""
     episode = cup[1]
@@ -241,12 +248,13 @@ def test_memory_does_not_grow_with_the_episode(cup):
 
 
 @pytest.mark.slow
-def test_no_sleeve_is_left_in_the_egodex_sample_and_the_cup_is(outside_data):
+def test_no_sleeve_or_finger_is_left_in_the_egodex_sample_and_the_cup_is(outside_data):
     episode = find_episodes(outside_data / "samples/egodex")[0].read()
     cameras = [Camera(pose, episode.intrinsics, episode.size).reduced(3) for pose in episode.camera_poses[::15]]
     cup_m = np.array([0.57, 0.0, 1.3])
     for view in scenes(episode, episode.times_s[::15], cameras, "none"):
         red, green, blue = view.rgb.transpose(2, 0, 1).astype(float)
         assert ((red > 130) & (red > 2 * green)).mean() < 0.001
+        assert ((red > 100) & (red > 1.7 * green) & (blue > 0.52 * green)).sum() < 10  # finger tips
         x, y = projected(view.camera.intrinsics, moved(np.linalg.inv(view.camera.pose), cup_m)).astype(int)
         assert (blue > 0.55 * green)[y - 40 : y + 40, x - 40 : x + 40].sum() > 600

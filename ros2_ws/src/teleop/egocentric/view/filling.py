@@ -5,19 +5,20 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from teleop.egocentric.view.warping import View, filled_depth, grown, spread
+from teleop.egocentric.view.warping import View, closed, filled_depth, grown, spread
 from teleop.record import Array
 
 _COARSENESS, _COARSE_STRIDE, _FINE_STRIDE = 4, 6, 2
 _MOST_DONORS = 5
 # A donor's cost is its difference from the view around the hole, in log brightness, plus this for each second between.
 _COST_PER_S, _COST_SCALE = 0.02, 0.02
-_FEATHER_PX = 3.0
+_FEATHER_PX, _CRACK_PX = 3.0, 2
 _SAME_TINT = 0.12  # a greater difference of log colour ratios is another surface, not other light
 
 
 def completed(view: View, others: Sequence[tuple[View, float]]) -> View:
     """`others` are views of the same scene, each with its distance in time."""
+    view = _without_cracks(view)
     known = np.isfinite(view.depth_m)
     if known.all():
         return view
@@ -37,6 +38,15 @@ def completed(view: View, others: Sequence[tuple[View, float]]) -> View:
         np.where(known, view.depth_m, borrowed[..., 3]),
     )
     return _inpainted(View(view.camera, rgb, depth_m))
+
+
+def _without_cracks(view: View) -> View:
+    """A steep surface tears into strips. Between them lies more of itself, not what another frame saw there."""
+    known = np.isfinite(view.depth_m)
+    cracks = closed(known, _CRACK_PX) & ~known
+    whole = spread(cv2.merge([view.rgb.astype(np.float32), view.depth_m]), known)
+    rgb = np.where(cracks[..., None], whole[..., :3].round().astype(np.uint8), view.rgb)
+    return View(view.camera, rgb, np.where(cracks, whole[..., 3], view.depth_m))
 
 
 def _donors(view: View, others: Sequence[tuple[View, float]]) -> list[tuple[View, Array]]:

@@ -13,11 +13,12 @@ from scipy.ndimage import gaussian_filter
 
 from teleop.egocentric.episode import TIPS, moved, projected
 from teleop.egocentric.view.footage import COLOURS, Shot
-from teleop.egocentric.view.limbs import hands_at
-from teleop.egocentric.view.warping import grown
+from teleop.egocentric.view.limbs import HAND, hands_at
+from teleop.egocentric.view.warping import closed, grown
 from teleop.record import Array
 
 _SURELY_ARM, _MAYBE_ARM = 0.55, 0.36  # a colour's share of pixels on the bones, among those near them
+_STRAYED = -0.8  # the least closeness of a finger whose colour leaves no doubt
 _SURE_SLACK_M, _LOOSENING_PER_M = 0.07, 5.5
 _DEPTH_TOLERANCE_M = 0.03
 _MARGIN_RAD = 0.009  # for blur and colour fringes
@@ -27,6 +28,7 @@ _TINTS, _TINT_BLUR = (16, 64, 64), (2.5, 1, 1)  # cells of log green, and of red
 _GATHERING = 2.0  # how many times more common a thing's tint is in the grasp than around it
 _RARE = 0.01  # or how much rarer than the commonest
 _LOG = (np.log(np.arange(256) + 8) * 20).astype(np.float32)
+_NAIL_RAD, _NAIL_DIFFERENCE = 0.06, 7.0  # in `_LOG`, so about 40%
 _LARGEST_THING = 0.3  # of the picture
 _SMALLEST_THING_RAD, _WIDEST_GAP_RAD = 0.035, 0.015
 
@@ -63,20 +65,21 @@ class Masker:
         focal_px = shot.camera.intrinsics[0, 0]
         arms = self._arms(shot)
         hidden = grown(arms, max(focal_px * _MARGIN_RAD, 1))
-        hidden = ~_regions(~hidden, ~hidden, (focal_px * _SMALLEST_THING_RAD) ** 2)  # nails and rings
+        hidden = ~_regions(~hidden, ~hidden, (focal_px * _SMALLEST_THING_RAD) ** 2)  # rings
         things = (cv2.GaussianBlur(self._thing[_tints(shot.rgb)], (0, 0), 1.5) > 0.5) & ~hidden
         things = _regions(things, things, (focal_px * _SMALLEST_THING_RAD) ** 2)
-        return Masks(arms, hidden, _closed(things, focal_px * _WIDEST_GAP_RAD) & ~hidden)
+        hidden |= _nails(shot, things, arms)
+        return Masks(arms, hidden, closed(things & ~hidden, focal_px * _WIDEST_GAP_RAD) & ~hidden)
 
     def _arms(self, shot: Shot) -> Array:
         limbs = shot.limbs
         likely = cv2.GaussianBlur(self._arm[_cells(shot)], (0, 0), 1.2)
-        possible = limbs.closeness > 0
+        possible = limbs.closeness > np.where((likely > _SURELY_ARM) & (limbs.part == HAND), _STRAYED, 0)
         if shot.measured_m is not None:
             apart_m = np.abs(shot.measured_m - limbs.depth_m)
             possible &= ~(apart_m > limbs.slack_m + _DEPTH_TOLERANCE_M + shot.depth_pixel * 0.002)
         sure = possible & (likely > _SURELY_ARM) & (limbs.closeness > 0.5)
-        return _closed(_regions(possible & (likely > _MAYBE_ARM), sure), 2)
+        return closed(_regions(possible & (likely > _MAYBE_ARM), sure), 2)
 
 
 def things_in(masks: Masks) -> Iterator[tuple[tuple[slice, slice], Array]]:
@@ -92,6 +95,21 @@ def things_in(masks: Masks) -> Iterator[tuple[tuple[slice, slice], Array]]:
         hull = np.zeros(thing.shape, np.uint8)
         cv2.fillConvexPoly(hull, cv2.convexHull(np.argwhere(thing)[:, ::-1].astype(np.int32)), (1,))
         yield box, thing | (hull.view(bool) & masks.hidden[box])
+
+
+def _nails(shot: Shot, things: Array, arms: Array) -> Array:
+    """Specks at the hands that nearly have the colour of the skin beside them, as nails and reddish finger tips do."""
+    focal_px, nails = shot.camera.intrinsics[0, 0], np.zeros_like(things)
+    count, labels = cv2.connectedComponents(
+        (things & ~_regions(things, things, (focal_px * _NAIL_RAD) ** 2)).view(np.uint8)
+    )
+    for label in range(1, count):
+        speck = labels == label
+        if shot.limbs.closeness[speck].max() > 0 and (skin := arms & grown(speck, 3 * focal_px * _MARGIN_RAD)).any():
+            difference = np.median(_LOG[shot.rgb[speck]], 0) - np.median(_LOG[shot.rgb[skin]], 0)
+            if abs(difference).max() < _NAIL_DIFFERENCE:
+                nails |= grown(speck, focal_px * _MARGIN_RAD)
+    return nails
 
 
 def near_tips(shot: Shot, distance_m: float) -> Array:
@@ -132,7 +150,3 @@ def _regions(mask: Array, seeds: Array, least_seeds: float = 10) -> Array:
     kept = np.bincount(labels[seeds], minlength=count) >= least_seeds
     kept[0] = False
     return kept[np.asarray(labels, np.int32)]
-
-
-def _closed(mask: Array, pixels: float) -> Array:
-    return ~grown(~grown(mask, pixels), pixels)

@@ -19,6 +19,7 @@ from teleop.record import Array
 _OVERSAMPLING = 1.2  # of the robot's focal length: it is usually nearer to things than the person was
 _COLOUR_SAMPLES = 32
 _BEHIND_EDGE = 1.08  # times the depth beside it
+_BESIDE_RAD = 0.01
 _KEY_INTERVAL_S, _LOOK_AHEAD_S, _MOST_KEYS = 0.25, 3.0, 24
 
 
@@ -58,6 +59,8 @@ def _without_arms(
         view = View(shot.camera, shot.rgb, np.where(masks.hidden, np.float32(np.nan), depth_m))
         if mend:
             _mend_things(view, masks)
+        else:
+            _drop_handled(view, masks)
         yield _Key(shot.time_s, view)
 
 
@@ -82,6 +85,15 @@ def _mend_things(view: View, masks: Masks) -> None:
         if behind.any() and seen.any():
             whole = spread(cv2.merge([view.rgb[box].astype(np.float32), view.depth_m[box]]), seen)
             view.rgb[box][behind], view.depth_m[box][behind] = whole[behind, :3], whole[behind, 3]
+
+
+def _drop_handled(view: View, masks: Masks) -> None:
+    """What is at the fingers, be it a thing or a part of them, will not be there when another frame borrows."""
+    beside = grown(masks.hidden, view.camera.intrinsics[0, 0] * _BESIDE_RAD)
+    for box, thing in things_in(masks):
+        if (thing & beside[box]).any():
+            view.depth_m[box][grown(thing, 2)] = np.nan
+    view.depth_m[beside] = np.nan
 
 
 def _thinned(keys: list[_Key], now_s: float) -> list[_Key]:

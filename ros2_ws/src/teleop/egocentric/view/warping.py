@@ -75,6 +75,10 @@ def grown(mask: Array, pixels: float) -> Array:
     return cv2.dilate(mask.view(np.uint8), disc).view(bool)
 
 
+def closed(mask: Array, pixels: float) -> Array:
+    return ~grown(~grown(mask, pixels), pixels)
+
+
 def _spread(sums: Array, weights: Array) -> Array:
     """Pull and push through a pyramid (Gortler and others, The Lumigraph, 1996)."""
     if max(sums.shape[:2]) <= 2:
