@@ -241,6 +241,7 @@ def test_one_hand_is_enough(folder):
         (lambda f: header(f / "camera.csv", lambda line: line.replace("qw", "a")), "no column qw"),
         (lambda f: edit(f / "camera.csv", lambda text: text.replace("1.50000", "high", 1)), "line 2: z is 'high'"),
         (lambda f: write_tables(f, TIMES_S, CAMERAS, HANDS_M[:, ::-1]), "swapped"),
+        (lambda f: write_tables(f, TIMES_S, CAMERAS, np.where(np.eye(21, 3, -20), np.nan, HANDS_M)), "for left_20"),
         (lambda f: write_tables(f, TIMES_S, CAMERAS, HANDS_M + 5), "within reach"),
         (lambda f: write_tables(f, TIMES_S, CAMERAS, HANDS_M * 0), "neither hand"),
         (lambda f: write_tables(f, TIMES_S[[0, 1, 3, 2, *range(4, FRAMES)]], CAMERAS, HANDS_M), "after frame 2"),

@@ -76,6 +76,8 @@ def read_hands(path: Path) -> Track:
             for name, point in zip(HAND_POINTS, hand, strict=True):
                 point[:, :3] = _stacked(columns, [f"{side}_{name}_{axis}" for axis in "xyz"], path)
                 point[:, 3] = columns.get(f"{side}_{name}_confidence", columns.get(f"{side}_confidence", 1))
+            if (blank := np.isnan(hand[..., :3]).all(1).any(1)).any() and not blank.all():
+                raise TeleopError(f"{path.name} has an empty column for {side}_{blank.argmax()}. A hand needs all 21.")
     body = {n: _stacked(columns, [f"{n}_{axis}" for axis in "xyz"], path) for n in BODY_POINTS if f"{n}_x" in columns}
     return Track(values, _clocks(columns), body)
 
