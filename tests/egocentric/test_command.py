@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import huggingface_hub
@@ -18,9 +19,11 @@ from egocentric.depth_models import write_depth_model
 from egocentric.people import INTRINSICS, SIZE, episode_of
 from egocentric.rendered import write_tables
 from teleop.cli.main import main
+from teleop.egocentric import stages
 from teleop.egocentric.formats.video import Video
 from teleop.egocentric.labels import Labels
 from teleop.egocentric.record import CanonicalRecord
+from teleop.egocentric.search import Effort
 from teleop.egocentric.view.depth_model import load_depth_model
 from teleop.human.procedural import Reach, Stand
 from teleop.paths import default_model
@@ -42,6 +45,12 @@ def words(root, name="set"):
     return ["ego", str(root / "people"), "-o", str(root / name), "--depth-model", "none"]
 
 
+def hurry(patch):
+    """For tests of what is stored, not of how well it tracks."""
+    for name in ("generate_motion", "generate_labels"):
+        patch.setattr(stages, name, partial(getattr(stages, name), effort=Effort(generations=1, population=1)))
+
+
 @pytest.fixture(scope="module")
 def converted(tmp_path_factory):
     root = tmp_path_factory.mktemp("ego")
@@ -49,12 +58,15 @@ def converted(tmp_path_factory):
     write_person(root / "people" / "short", [Stand(0.2)])
     write_person(root / "people" / "torn", [Stand(0.6)])
     (root / "people" / "torn" / "hands.csv").unlink()
-    assert main([*words(root), "-j", "1"]) == 1
+    with pytest.MonkeyPatch.context() as patch:
+        hurry(patch)
+        assert main([*words(root), "-j", "1"]) == 1
     return root
 
 
 @pytest.fixture
-def root(converted, tmp_path):
+def root(converted, tmp_path, monkeypatch):
+    hurry(monkeypatch)
     return Path(shutil.copytree(converted, tmp_path / "moved"))
 
 
@@ -186,9 +198,9 @@ def test_a_killed_run_resumes(tmp_path):
 @pytest.mark.timeout(1200)
 def test_the_egodex_sample_converts_for_both_controllers(outside_data, tmp_path, capsys):
     controllers = {"teleop": 3, f"twist2:{outside_data / 'peers' / 'twist2.onnx'}": 1}
-    for controller, stages in controllers.items():
+    for controller, count in controllers.items():
         options = ["-o", str(tmp_path / controller[:6]), "--controller", controller, "--depth-model", "none", "--json"]
         assert main(["ego", str(outside_data / "samples" / "egodex"), *options]) == 0
         report = json.loads(capsys.readouterr().out)
         assert report["wrist_error_m"] < min(0.02, report["direct_wrist_error_m"] / 2)
-        assert len(report["episodes"][0]["stage_seconds"]) == stages
+        assert len(report["episodes"][0]["stage_seconds"]) == count

@@ -13,6 +13,7 @@ from teleop.robot.state import RobotState
 
 TICKS_PER_FRAME = RATE_HZ // FPS
 LEAD_IN_FRAMES = round(ENGAGE_S * FPS) + 1  # from standing at ease to the first action's pose
+TRAVEL = 0  # the group of the corrections that move the robot along the floor
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ class Controller(Protocol):
     action_names: tuple[str, ...]  # the last two are the grips
     kp_nm_rad: Array
     kd_nm_s_rad: Array
+    travel_lag_frames: int  # until a change of travel shows
     # For each column of a correction:
     spread: Array  # its usual size
     largest: Array  # its limit; infinite for one that only makes up for drift

@@ -20,8 +20,8 @@ from teleop.record import Array
 from teleop.robot.observation import state_features
 
 VERSION_KEY, VERSION = "teleop_labels_version", 1
-UNITS = Units(head=(0.05, 0.2), wrists=(0.01, 0.15), links=(0.08, 0.5))
-EFFORT = Effort(generations=5, population=3)
+UNITS = Units(head=(0.025, 0.2), wrists=(0.01, 0.15), links=(0.08, 0.5))
+EFFORT = Effort(generations=10, population=3)
 SCENARIOS, UNSEEN_SCENARIOS = 4, 3
 WORST_MISS_M = 0.05  # past this the states would belie the pictures
 

@@ -21,7 +21,7 @@ from teleop.errors import TeleopError
 
 WORST_MISS_M = 0.04
 UNITS = Units(head=(0.06, 0.3), wrists=(0.02, 0.3))
-EFFORT = Effort(generations=4, population=3)
+EFFORT = Effort(generations=5, population=3)
 
 
 def generate_motion(

@@ -11,7 +11,7 @@ from teleop.control.modes import Mode, Request
 from teleop.control.network import Network
 from teleop.control.policy import Policy
 from teleop.egocentric import poses
-from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, Goal
+from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, TRAVEL, Goal
 from teleop.errors import TeleopError
 from teleop.human import action
 from teleop.human.sample import Sample
@@ -26,16 +26,17 @@ from teleop.sources.action_player import MOST_ACTIONS, ActionPlayer
 _TO_PERSON = np.vstack([(1.0, 0, 0, 0), undo(HAND_TO_ROBOT)])
 # The head's shift along the floor, its height and its turn; then each wrist's shift and turn.
 _WIDTHS = (2, 1, 3, 3, 3, 3, 3)
-_RATES = np.repeat((0.3, 0.4, 0.3, 0.8, 0.6, 0.8, 0.6), _WIDTHS)
+_RATES = np.repeat((0.45, 0.4, 0.3, 0.8, 0.6, 0.8, 0.6), _WIDTHS)
 
 
 class OwnController:
     """A correction moves the head and each wrist, in the world's axes. The wrists go along with the head's drift."""
 
     action_names = action.ACTION_NAMES
+    travel_lag_frames = 7
     spread = np.repeat((0.03, 0.02, 0.1, 0.03, 0.15, 0.03, 0.15), _WIDTHS)
     largest = np.repeat((np.inf, 0.08, 0.35, 0.2, 0.5, 0.2, 0.5), _WIDTHS)
-    group = np.repeat((0, 1, 1, 2, 3, 2, 3), _WIDTHS)
+    group = np.repeat((TRAVEL, 1, 1, 2, 3, 2, 3), _WIDTHS)
 
     def __init__(self, model: Path) -> None:
         self._network = Network(model)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from teleop.egocentric import poses
-from teleop.egocentric.controllers import Goal
+from teleop.egocentric.controllers import TRAVEL, Goal
 from teleop.egocentric.costs import Units, fallen, tracking_cost
 from teleop.egocentric.rollouts import Rig, Trace
 from teleop.errors import TeleopError
@@ -24,7 +24,9 @@ KNOTS, HORIZON_FRAMES, KEPT_FRAMES = 10, round(0.8 * FPS), round(0.4 * FPS)
 _KNOT_FRAMES = np.linspace(0, HORIZON_FRAMES, KNOTS + 1)  # the first is fixed by what was kept before
 _BASIS = np.array([np.interp(np.arange(HORIZON_FRAMES), _KNOT_FRAMES, knot) for knot in np.eye(KNOTS + 1)]).T
 _KEPT_KNOTS = KNOTS * KEPT_FRAMES // HORIZON_FRAMES
-LEAD_FRAMES, LESSON_BLUR_FRAMES = 1.0, 1.0  # an action shows in the errors a little later, and spread out
+LAG_FRAMES, BLUR_FRAMES = 1.0, 1.0  # an action shows in the errors a little later, and spread out
+TRAVEL_BLUR_FRAMES, TRAVEL_RAMP_FRAMES = 2.5, 6  # travel takes a step to show, and must not jump
+TRAVEL_SHARE = 0.7  # of the generations; in the rest the gait is kept, so that the arms can converge on it
 FIRST_SPREAD, SHARE_SPREAD = 0.05, 0.5
 _SETTLING_TRIES = 5
 
@@ -83,20 +85,25 @@ class Search:
 
     def _optimise(self, knots: Array) -> Array:
         """Every candidate is run in the first physics, and the elites in the others too."""
-        effort, spread = self._effort, FIRST_SPREAD * self._controller.spread
-        elites = [self._try(knots)]
-        for _ in range(effort.generations):
-            mean, lesson = (np.mean([getattr(elite, name) for elite in elites], 0) for name in ("knots", "lesson"))
-            if len(elites) > 1:
-                spread = (spread + np.minimum(np.std([elite.knots for elite in elites], 0), spread)) / 2
-            drawn = [mean + lesson] + [self._draw(mean, lesson, spread) for _ in range(effort.population - 1)]
-            for rows in drawn:
-                with suppress(TeleopError):  # actions that the runtime refuses
-                    elites.append(self._try(np.vstack([knots[:1], self._bounded(rows[1:])])))
-            elites = sorted(elites, key=lambda candidate: candidate.costs[0])[: effort.elites]
+        elites = self._evolve(knots)
         for elite in elites:
             elite.costs += [self._roll(elite.knots, elite.cues, k)[1] for k in range(1, self._rig.scenarios)]
         return min(elites, key=lambda elite: np.mean(elite.costs)).knots
+
+    def _evolve(self, knots: Array) -> list[_Candidate]:
+        effort, travel = self._effort, self._controller.group == TRAVEL
+        elites, spread = [self._try(knots)], FIRST_SPREAD * self._controller.spread
+        for generation in range(effort.generations):
+            mean, lesson = (np.mean([getattr(elite, name) for elite in elites], 0) for name in ("knots", "lesson"))
+            if len(elites) > 1:
+                spread = (spread + np.minimum(np.std([elite.knots for elite in elites], 0), spread)) / 2
+            if generation >= TRAVEL_SHARE * effort.generations:
+                mean[:, travel], lesson[:, travel], spread[..., travel] = elites[0].knots[:, travel], 0, 0
+            for rows in [mean + lesson] + [self._draw(mean, lesson, spread) for _ in range(effort.population - 1)]:
+                with suppress(TeleopError):  # actions that the runtime refuses
+                    elites.append(self._try(np.vstack([knots[:1], self._bounded(rows[1:])])))
+            elites = sorted(elites, key=lambda candidate: candidate.costs[0])[: effort.elites]
+        return elites
 
     def _draw(self, mean: Array, lesson: Array, spread: Array) -> Array:
         group = self._controller.group
@@ -108,9 +115,10 @@ class Search:
         cues = self._controller.cues(self._actions(knots))
         trace, cost = self._roll(knots, cues, 0)
         errors = self._controller.lesson(self._first, trace.frame_qpos, trace.ends)
-        late_frames = np.minimum(_KNOT_FRAMES + LEAD_FRAMES, len(errors) - 1)[:, None] - np.arange(len(errors))
-        weights = np.exp(-0.5 * (late_frames / LESSON_BLUR_FRAMES) ** 2)
-        return _Candidate(knots, cues, weights @ errors / weights.sum(1, keepdims=True), [cost])
+        travel = _at_knots(errors, self._controller.travel_lag_frames, TRAVEL_BLUR_FRAMES)
+        travel *= np.minimum(_KNOT_FRAMES / TRAVEL_RAMP_FRAMES, 1)[:, None]
+        lesson = np.where(self._controller.group == TRAVEL, travel, _at_knots(errors, LAG_FRAMES, BLUR_FRAMES))
+        return _Candidate(knots, cues, lesson, [cost])
 
     def _roll(self, knots: Array, cues: list[Any], scenario: int) -> tuple[Trace, float]:
         self._rig.restore(self._saved, scenario)
@@ -124,3 +132,10 @@ class Search:
 
     def _bounded(self, corrections: Array) -> Array:
         return np.clip(corrections, -self._controller.largest, self._controller.largest)
+
+
+def _at_knots(errors: Array, lag_frames: float, blur_frames: float) -> Array:
+    """The errors that each knot answers for, from a row a frame."""
+    late_frames = np.minimum(_KNOT_FRAMES + lag_frames, len(errors) - 1)[:, None] - np.arange(len(errors))
+    weights = np.exp(-0.5 * (late_frames / blur_frames) ** 2)
+    return np.asarray(weights @ errors / weights.sum(1, keepdims=True))

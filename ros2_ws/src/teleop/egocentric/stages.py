@@ -24,7 +24,7 @@ from teleop.record import Array
 from teleop.robot.observation import IMAGE_SIZE
 from teleop.robot.video import VideoWriter
 
-RECIPE = 2  # raise it when a stage's results change, so that stored ones are made again
+RECIPE = 3  # raise it when a stage's results change, so that stored ones are made again
 CONTROLLERS: dict[str, Callable[[Path], Controller]] = {"teleop": OwnController, "twist2": Twist2Controller}
 Progress = Callable[[float], None]
 

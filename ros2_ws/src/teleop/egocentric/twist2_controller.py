@@ -9,8 +9,9 @@ import numpy as np
 
 from teleop.easing import smoothstep
 from teleop.egocentric import poses
-from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, Goal
+from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, TRAVEL, Goal
 from teleop.evaluation import twist2
+from teleop.human.action import FPS
 from teleop.record import Array
 from teleop.retarget.arrays import turn, undo
 from teleop.robot import g1
@@ -22,6 +23,7 @@ _AT_EASE = np.r_[0, 0, 0.78, 0, 0, 0, twist2.DEFAULT_POSE_RAD, 0, 0]
 # Speed, height, tilt, turning; legs, waist, arms.
 _WIDTHS = (2, 1, 2, 1, 12, 3, 14)
 _RATES = np.repeat((1.0, 0.4, 0.3, 1.0, 0.1, 0.3, 0.8), _WIDTHS)
+_FORESIGHT_S = 0.7
 _ARMS = slice(-14, None)
 _LEVER_M, _DAMPING_M = 0.08, 0.03  # a radian of a wrist's error against a metre; a radian of a joint's move
 
@@ -36,9 +38,10 @@ class Twist2Controller:
         "right_grip",
     )
     kp_nm_rad, kd_nm_s_rad = twist2.KP_NM_RAD, twist2.KD_NM_S_RAD
+    travel_lag_frames = 4
     spread = np.repeat((0.15, 0.02, 0.08, 0.3, 0.08, 0.1, 0.15), _WIDTHS)
-    largest = np.repeat((0.6, 0.08, 0.3, 1.0, 0.3, 0.4, 1.0), _WIDTHS)
-    group = np.repeat((0, 1, 1, 0, 1, 1, 2), _WIDTHS)
+    largest = np.repeat((1.0, 0.08, 0.3, 1.0, 0.3, 0.4, 1.0), _WIDTHS)
+    group = np.repeat((TRAVEL, 1, 1, TRAVEL, 1, 1, 2), _WIDTHS)
 
     def __init__(self, path: Path) -> None:
         self._policy, self._data = twist2.Twist2(path), mujoco.MjData(poses.plain_model())
@@ -63,7 +66,10 @@ class Twist2Controller:
         joints_rad = wanted[:, 7:] - qpos[:, 7:]
         misses = poses.difference(self._goal.ends[rows], ends)[:, poses.WRISTS]
         joints_rad[:, _ARMS] = [self._arm_moves_rad(*row) for row in zip(qpos, misses, strict=True)]
-        return _RATES * np.hstack([shift_m, tilt_rad, joints_rad])
+        errors = np.hstack([shift_m, tilt_rad, joints_rad])
+        if len(errors) > 1:  # a speed that answered to the error of place alone would swing about
+            errors[:, _SPEEDS] += _FORESIGHT_S * FPS * np.gradient(errors[:, _SPEEDS], axis=0)
+        return _RATES * errors
 
     def _arm_moves_rad(self, qpos: Array, misses: Array) -> Array:
         """The arms make up for the whole body's error, by damped least squares."""
