@@ -99,6 +99,8 @@ def test_gvhmr_gets_an_upright_video_at_30_frames_a_second_and_runs_once(tmp_pat
     calls = list(map(json.loads, (checkout / "calls").read_text().splitlines()))
     assert calls == [[61, 64, 0, False], [61, 64, 0, True]]
     assert read_clip(clip).seconds == pytest.approx(2)
+    assert main(["video", str(checkout / "result.pt"), str(clip), "--fps=60"]) == 0
+    assert read_clip(clip).seconds == pytest.approx(1)
 
 
 def test_addresses():

@@ -11,9 +11,10 @@ from teleop.sources.video.gvhmr import Gvhmr
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("video", type=Path, help="a video of a person")
+    parser.add_argument("video", type=Path, help="a video of a person, or a result of GVHMR's")
     parser.add_argument("clip", type=Path, help="the .npz to write")
     parser.add_argument("--overlay", type=Path, metavar="OUT.mp4", help="draw what MediaPipe saw")
+    parser.add_argument("--fps", type=float, help="for a result of GVHMR's, the frame rate of its video")
     parser.add_argument("--gvhmr", type=Path, metavar="DIR", help="run this checkout of GVHMR in place of MediaPipe")
     parser.add_argument("--gvhmr-python", default="", metavar="PATH", help="the Python of GVHMR's environment")
     parser.add_argument("--gvhmr-camera", choices=("moving", "still"), default="moving", help="still needs no DPVO")
@@ -26,8 +27,7 @@ def run(arguments: argparse.Namespace) -> int:
         if output.exists() and arguments.video.exists() and output.samefile(arguments.video):
             raise TeleopError(f"{output} is the input. Choose another name.")
     gvhmr = arguments.gvhmr and Gvhmr(arguments.gvhmr, arguments.gvhmr_python, arguments.gvhmr_camera == "still")
-    write_clip(
-        read_video(arguments.video, partial(print, flush=True), gvhmr, overlay=arguments.overlay), arguments.clip
-    )
+    clip = read_video(arguments.video, partial(print, flush=True), gvhmr, arguments.fps, arguments.overlay)
+    write_clip(clip, arguments.clip)
     print(f"Wrote {arguments.clip}.")
     return 0
