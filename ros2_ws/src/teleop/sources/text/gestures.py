@@ -78,8 +78,8 @@ def circle_arms(clause: Clause) -> Step:
     side, circles, clause.times = side or "both", clause.times or 3, None
     if circles % 1 or circles > 50:
         raise MisfitError
-    actions = [PoseArms(side, (-0.1, 0.95, 0.0)), *int(circles) * [CircleArms(side, 1.8 * clause.slowness)]]
-    return Step(f"circle {_named(side)} ×{circles:g}", [*actions, LowerArms(side)])
+    rounds = int(circles) * [CircleArms(side, 1.8 * clause.slowness)]
+    return Step(f"circle {_named(side)} ×{circles:g}", [PoseArms(side, (-0.1, 0.95, 0.0)), *rounds, LowerArms(side)])
 
 
 def lower_arms(clause: Clause) -> Step:

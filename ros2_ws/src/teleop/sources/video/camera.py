@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import av
+from av.format import Flags
 
 from teleop.errors import TeleopError
 from teleop.record import Array
@@ -87,7 +88,8 @@ class Camera:
         with av.open(self._address, "r", kind, options=_OPTIONS, timeout=_TIMEOUTS_S) as stream:
             if (stream.size or 0) > 0 and stream.format.name != "mpjpeg":  # some such cameras claim a length
                 raise OSError(0, _RECORDING)
-            timed = not stream.format.flags & av.format.Flags.no_timestamps.value  # or FFmpeg makes its times up
+            # FFmpeg makes up the times of a bare stream.
+            timed = Flags.no_timestamps not in Flags(stream.format.flags) and "pipe" not in stream.format.name
             clock, pace = StreamClock(), Pace()
             for packet in stream.demux(video=0) if stream.streams.video else ():
                 if self._closed.is_set():
