@@ -28,7 +28,7 @@ def drive(run, actor, take, engage, lose, regain, report):
 
     def calibrate():
         actor.play(take, T_POSE_S, T_POSE_S)
-        run.until(lambda: watcher.status.calibrated, 120)
+        run.until(lambda: watcher.status.calibrated and watcher.sample and watcher.descriptor and watcher.state, 120)
         actor.play(take, T_POSE_S, AT_EASE_S)
         run.until(lambda: watcher.sample.points_m[-1, 2] < watcher.sample.points_m[0, 2] - 0.55)
 
@@ -49,7 +49,8 @@ def drive(run, actor, take, engage, lose, regain, report):
 
     calibrate()
     assert abs(run.until(lambda: watcher.descriptor.head_height_m) / CLIP.head_height_m - 1) < 0.03
-    assert watcher.modes[-1] == "standing"
+    run.reaches("standing")
+    assert not {"engaging", "engaged"} & set(watcher.modes)
     actor.play(take, AT_EASE_S)
     follows_to(CLIP.seconds)
 

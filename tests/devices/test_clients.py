@@ -47,7 +47,10 @@ class Link:
 
         def is_this(frames):
             poses = frames[-count].poses if len(frames) >= count else None
-            return poses is not None and (np.abs(poses[ROW["head"], :3:2] - sent_m).sum(1) < 1e-6).any()
+            if poses is None:
+                return False
+            nearest_m = np.fmin.reduce(np.abs(poses[:, None, :3:2] - sent_m).sum(2), 1)
+            return np.nanmax(nearest_m) < 2e-6  # every bone: one alone may tremble to the same place twice
 
         return self.until(is_this, lambda: self.server.send(scene))[-count:]
 

@@ -31,7 +31,7 @@ def test_a_person_at_a_camera_drives_the_robot_and_is_lost_and_regained(studio, 
     lowering = studio.film(compose([PoseArms("both", (0, 1, 0), 0.4)], fps=20))[::-1]
     with Webcam(lowering[:1]) as webcam, Launch("video", video=webcam.address, report=report) as run:
         watcher = run.watcher
-        run.until(lambda: watcher.status.calibrated and watcher.state, 180)
+        run.until(lambda: watcher.status.calibrated and watcher.state and watcher.sample, 180)
         webcam.script = lowering
         run.runs_for(0.5)
         assert not {"engaging", "engaged"} & set(watcher.modes)
