@@ -6,6 +6,7 @@ from typing import Any
 
 import mujoco
 import numpy as np
+from scipy.ndimage import maximum_filter1d
 
 from teleop.easing import smoothstep
 from teleop.egocentric import poses
@@ -13,7 +14,7 @@ from teleop.egocentric.controllers import LEAD_IN_FRAMES, TICKS_PER_FRAME, TRAVE
 from teleop.evaluation import twist2
 from teleop.human.action import FPS
 from teleop.record import Array
-from teleop.retarget.arrays import turn, undo
+from teleop.retarget.arrays import norm, turn, undo, window
 from teleop.robot import g1
 from teleop.robot.state import RobotState
 
@@ -24,6 +25,8 @@ _AT_EASE = np.r_[0, 0, 0.78, 0, 0, 0, twist2.DEFAULT_POSE_RAD, 0, 0]
 _WIDTHS = (2, 1, 2, 1, 12, 3, 14)
 _RATES = np.repeat((1.0, 0.4, 0.3, 1.0, 0.1, 0.3, 0.8), _WIDTHS)
 _FORESIGHT_S = 0.7
+# Speeds are bent less while the feet stand: a speed that only makes this robot lean makes another walk off.
+_STEPPING_S, _STEPPING_M_S, _STANDING_SHARE = 2.0, 0.5, 0.15
 _ARMS = slice(-14, None)
 _LEVER_M, _DAMPING_M = 0.08, 0.03  # a radian of a wrist's error against a metre; a radian of a joint's move
 
@@ -51,10 +54,16 @@ class Twist2Controller:
         commands = twist2.commands_for(goal.qpos)
         commands[:, _SPEEDS] /= TICKS_PER_FRAME  # its rows were taken for ticks
         self._goal, self._commands = goal, np.hstack([commands, goal.grip])
+        feet_m = goal.links[:, [poses.link_names().index(link) for link in g1.FOOT_LINKS], :3]
+        fastest_m_s = maximum_filter1d(FPS * norm(np.gradient(feet_m, axis=0)).max((1, 2)), window(_STEPPING_S, FPS))
+        self._shares = np.ones((len(commands), len(self.spread)))
+        self._shares[:, _SPEEDS] = np.clip(fastest_m_s / _STEPPING_M_S, _STANDING_SHARE, 1)[:, None]
 
     def actions(self, first: int, corrections: Array) -> Array:
-        rows = self._commands[first + 1 : first + len(corrections)] + np.pad(corrections[1:], ((0, 0), (0, 2)))
-        return rows.astype(np.float32)
+        rows = slice(first + 1, first + len(corrections))
+        return (self._commands[rows] + np.pad(self._shares[rows] * corrections[1:], ((0, 0), (0, 2)))).astype(
+            np.float32
+        )
 
     def lesson(self, first: int, qpos: Array, ends: Array) -> Array:
         assert self._goal.qpos is not None
