@@ -28,6 +28,7 @@ from episodes.collecting import CAMERAS, Drivers, Remote
 from launching import Launch
 from teleop.control import topics
 from teleop.nodes.base import Polled, newest
+from teleop.recording.episode_folder import list_episodes
 
 SETTLE_S, TURN_S = 0.5, 2.0
 
@@ -51,8 +52,7 @@ def recording(folder, cameras):
 
 
 def by_name(run):
-    found = {re.search(r"teleop\.nodes\.(?!run)(\w+)|$", " ".join(p.cmdline()))[1]: p for p in run.processes()}
-    return {name or "launch": process for name, process in found.items()}
+    return {re.search(r"teleop\.nodes\.(?!run)(\w+)", " ".join(each.cmdline()))[1]: each for each in run.processes()}
 
 
 class Arm:
@@ -102,8 +102,11 @@ def loop(arguments):
                 for name, arm in arms.items():
                     drivers.head_on = drivers.wrist_on = name == "with"
                     arm.take_turn()
-            assert remote.status.under_way, remote.status.message
-    return {name: arm.figures() for name, arm in arms.items()}
+            os.killpg(run.process.pid, signal.SIGCONT)
+            assert remote.call("episode/keep").success
+        ((_, info),) = list_episodes(Path(folder)).episodes
+    fps = {name: round(count / info.seconds, 1) for name, count in info.pictures.items()}
+    return {name: arm.figures() for name, arm in arms.items()} | {"fps": fps}
 
 
 def memory(arguments):

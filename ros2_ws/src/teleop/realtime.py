@@ -2,12 +2,17 @@
 
 import ctypes
 import os
+import platform
 import signal
+import struct
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
 _LOCK_PAGES_IN_USE = 1 | 4  # MCL_CURRENT | MCL_ONFAULT
+_SCHED_SETATTR = {"x86_64": 314, "aarch64": 274}  # Python has no name for this system call
+_SCHED_ATTR = struct.Struct("IIQiIQQQ")  # size, policy, flags, nice, priority, runtime, deadline, period
+SHORT_TURN_NS = 300_000
 
 
 def ticks(period_s: float) -> Iterator[float]:
@@ -31,6 +36,16 @@ def raise_priority(priority: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def ask_for_short_turns() -> None:
+    """On waking, this thread and those that it starts go ahead of one that is in the middle of a longer turn.
+
+    Niceness alone does not do that. It needs no privilege, and gives no greater share. Linux before 6.12 ignores it.
+    """
+    if (call := _SCHED_SETATTR.get(platform.machine())) and os.sched_getscheduler(0) == os.SCHED_OTHER:
+        wish = _SCHED_ATTR.pack(_SCHED_ATTR.size, os.SCHED_OTHER, 0, os.nice(0), 0, SHORT_TURN_NS, 0, 0)
+        ctypes.CDLL(None).syscall(call, 0, wish, 0)
 
 
 class Interrupts:

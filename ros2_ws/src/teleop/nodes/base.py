@@ -24,6 +24,7 @@ from teleop.control import topics
 from teleop.control.modes import Request, Status
 from teleop.control.topics import Envelope, R, Topic
 from teleop.errors import FAILURE_PREFIX, TeleopError
+from teleop.realtime import ask_for_short_turns
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 REQUESTS = QoSProfile(depth=32)
@@ -35,6 +36,7 @@ def newest(depth: int = 1) -> QoSProfile:
 
 class StackNode(Node):
     niceness = 0  # onlookers raise it, so that they never delay control
+    closes_the_loop = False  # from the robot's state to its command
 
     def __init__(self, name: str) -> None:
         super().__init__(
@@ -172,6 +174,8 @@ class Polled(ReentrantCallbackGroup):
 def run_node(kind: type[StackNode]) -> None:
     """The whole life of a node's process. A TeleopError becomes one line and exit status 1."""
     os.nice(kind.niceness)
+    if kind.closes_the_loop:
+        ask_for_short_turns()  # before DDS starts its threads
     node: StackNode | None = None
     status = 0
 

@@ -33,6 +33,8 @@ _SLOW_FACTOR, _SLOW_NOTICE_EVERY_S = 0.9, 30.0
 class LinkedNode(StackNode):
     """Publishes the robot's state, and the one status that people see."""
 
+    closes_the_loop = True
+
     def connect(self, link: Link, phase: Phase) -> None:
         self.bridge = Bridge(link, Network(Path(self.setting("model"))).info, phase)
         self.publish_state, self._publish_status = self.writer(topics.STATE), self.status_writer()

@@ -20,6 +20,8 @@ from teleop.robot.state import RobotState
 
 
 class PolicyNode(StackNode):
+    closes_the_loop = True
+
     def __init__(self) -> None:
         super().__init__("policy")
         network = Network(Path(self.setting("model")), self.setting("device"))
