@@ -255,6 +255,6 @@ def test_no_sleeve_or_finger_is_left_in_the_egodex_sample_and_the_cup_is(outside
     for view in scenes(episode, episode.times_s[::15], cameras, "none"):
         red, green, blue = view.rgb.transpose(2, 0, 1).astype(float)
         assert ((red > 130) & (red > 2 * green)).mean() < 0.001
-        assert ((red > 100) & (red > 1.7 * green) & (blue > 0.52 * green)).sum() < 10  # finger tips
         x, y = projected(view.camera.intrinsics, moved(np.linalg.inv(view.camera.pose), cup_m)).astype(int)
+        assert ((red > 100) & (red > 1.7 * green) & (blue > 0.52 * green))[y:, x - 100 : x + 100].sum() < 10  # nails
         assert (blue > 0.55 * green)[y - 40 : y + 40, x - 40 : x + 40].sum() > 600

@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter
 from teleop.egocentric.episode import TIPS, moved, projected
 from teleop.egocentric.view.footage import COLOURS, Shot
 from teleop.egocentric.view.limbs import HAND, hands_at
-from teleop.egocentric.view.warping import closed, grown
+from teleop.egocentric.view.warping import closed, grown, spread
 from teleop.record import Array
 
 _SURELY_ARM, _MAYBE_ARM = 0.55, 0.36  # a colour's share of pixels on the bones, among those near them
@@ -28,7 +28,8 @@ _TINTS, _TINT_BLUR = (16, 64, 64), (2.5, 1, 1)  # cells of log green, and of red
 _GATHERING = 2.0  # how many times more common a thing's tint is in the grasp than around it
 _RARE = 0.01  # or how much rarer than the commonest
 _LOG = (np.log(np.arange(256) + 8) * 20).astype(np.float32)
-_NAIL_RAD, _NAIL_DIFFERENCE = 0.06, 7.0  # in `_LOG`, so about 40%
+_NAIL_RAD = 0.06
+_NAIL_DIFFERENCE, _NAIL_REDDER, _NAIL_TINT = 7.0, 1.0, 2.0  # in `_LOG`: any channel; red over green, and its range
 _LARGEST_THING = 0.3  # of the picture
 _SMALLEST_THING_RAD, _WIDEST_GAP_RAD = 0.035, 0.015
 
@@ -65,11 +66,11 @@ class Masker:
         focal_px = shot.camera.intrinsics[0, 0]
         arms = self._arms(shot)
         hidden = grown(arms, max(focal_px * _MARGIN_RAD, 1))
+        hidden |= _nails(shot, arms, hidden)
         hidden = ~_regions(~hidden, ~hidden, (focal_px * _SMALLEST_THING_RAD) ** 2)  # rings
         things = (cv2.GaussianBlur(self._thing[_tints(shot.rgb)], (0, 0), 1.5) > 0.5) & ~hidden
         things = _regions(things, things, (focal_px * _SMALLEST_THING_RAD) ** 2)
-        hidden |= _nails(shot, things, arms)
-        return Masks(arms, hidden, closed(things & ~hidden, focal_px * _WIDEST_GAP_RAD) & ~hidden)
+        return Masks(arms, hidden, closed(things, focal_px * _WIDEST_GAP_RAD) & ~hidden)
 
     def _arms(self, shot: Shot) -> Array:
         limbs = shot.limbs
@@ -97,19 +98,15 @@ def things_in(masks: Masks) -> Iterator[tuple[tuple[slice, slice], Array]]:
         yield box, thing | (hull.view(bool) & masks.hidden[box])
 
 
-def _nails(shot: Shot, things: Array, arms: Array) -> Array:
+def _nails(shot: Shot, arms: Array, hidden: Array) -> Array:
     """Specks at the hands that nearly have the colour of the skin beside them, as nails and reddish finger tips do."""
-    focal_px, nails = shot.camera.intrinsics[0, 0], np.zeros_like(things)
-    count, labels = cv2.connectedComponents(
-        (things & ~_regions(things, things, (focal_px * _NAIL_RAD) ** 2)).view(np.uint8)
-    )
-    for label in range(1, count):
-        speck = labels == label
-        if shot.limbs.closeness[speck].max() > 0 and (skin := arms & grown(speck, 3 * focal_px * _MARGIN_RAD)).any():
-            difference = np.median(_LOG[shot.rgb[speck]], 0) - np.median(_LOG[shot.rgb[skin]], 0)
-            if abs(difference).max() < _NAIL_DIFFERENCE:
-                nails |= grown(speck, focal_px * _MARGIN_RAD)
-    return nails
+    focal_px, light = shot.camera.intrinsics[0, 0], cv2.LUT(shot.rgb, _LOG)
+    alike = (shot.limbs.closeness > 0) & (shot.limbs.part == HAND) & ~hidden
+    difference = light[alike] - spread(light, arms)[alike]
+    redder = difference[:, 0] - difference[:, 1]
+    alike[alike] = (np.abs(difference).max(1) < _NAIL_DIFFERENCE) & (abs(redder - _NAIL_REDDER) < _NAIL_TINT)
+    specks = _regions(alike, grown(hidden, 2), 3) & ~_regions(alike, alike, (focal_px * _NAIL_RAD) ** 2)
+    return grown(specks, focal_px * _MARGIN_RAD)
 
 
 def near_tips(shot: Shot, distance_m: float) -> Array:
