@@ -6,6 +6,8 @@
       <transport_descriptor>
         <transport_id>loopback</transport_id>
         <type>UDPv4</type>
+        <!-- Linux gives at most net.core.rmem_max. Its default of 0.2 MB overflows with one raw picture. -->
+        <receiveBufferSize>4194304</receiveBufferSize>
         <maxInitialPeersRange>32</maxInitialPeersRange>
         <interfaceWhiteList>
           <address>127.0.0.1</address>
