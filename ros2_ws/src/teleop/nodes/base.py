@@ -197,5 +197,8 @@ def run_node(kind: type[StackNode]) -> None:
     except (TeleopError, OSError) as error:
         print(f"{FAILURE_PREFIX}{error}\n", end="", file=sys.stderr, flush=True)
         status = 1
+    except ImportError as error:
+        if not isinstance(error.__cause__, SystemExit):  # an interrupt, while an extension was loading
+            raise
     rclpy.try_shutdown()
     os._exit(status)  # all is closed; Python's own teardown is slow enough for the launch to kill it

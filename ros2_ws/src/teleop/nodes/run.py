@@ -1,6 +1,7 @@
 """The process of one node: `python -m teleop.nodes.run MODULE:CLASS`."""
 
 import ctypes
+import os
 import pkgutil
 import signal
 import sys
@@ -8,7 +9,8 @@ import sys
 _PR_SET_PDEATHSIG = 1
 
 if __name__ == "__main__":
-    signal.signal(signal.SIGINT, lambda *_: sys.exit(0))  # Ctrl-C during the imports is no failure
+    # Ctrl-C during the imports is no failure. An extension that is loading would turn SystemExit into ImportError.
+    signal.signal(signal.SIGINT, lambda *_: os._exit(0))
     ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGINT)  # a killed launch leaves no node behind
     from teleop.nodes.base import run_node
     from teleop.nodes.lifeline import outlasting_the_bridge
