@@ -66,9 +66,11 @@ class Masker:
         focal_px = shot.camera.intrinsics[0, 0]
         arms = self._arms(shot)
         hidden = grown(arms, max(focal_px * _MARGIN_RAD, 1))
-        hidden |= _nails(shot, arms, hidden)
+        things = cv2.GaussianBlur(self._thing[_tints(shot.rgb)], (0, 0), 1.5) > 0.5
+        large = _regions(things & ~hidden, things & ~hidden, (focal_px * _NAIL_RAD) ** 2)
+        hidden |= _nails(shot, arms, hidden) & ~large
         hidden = ~_regions(~hidden, ~hidden, (focal_px * _SMALLEST_THING_RAD) ** 2)  # rings
-        things = (cv2.GaussianBlur(self._thing[_tints(shot.rgb)], (0, 0), 1.5) > 0.5) & ~hidden
+        things &= ~hidden
         things = _regions(things, things, (focal_px * _SMALLEST_THING_RAD) ** 2)
         return Masks(arms, hidden, closed(things, focal_px * _WIDEST_GAP_RAD) & ~hidden)
 
