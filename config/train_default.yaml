@@ -88,8 +88,9 @@ networks:
     widths: [1024, 512, 512]
     frame: operator      # the descriptor's frame: the operator's heading, or the robot's `base`
     least_action_rad: 0.3
+  aim: [256, 256]
 
-warm_lr_scale: 0.2       # for the prior and distil stages, when their network is already trained
+warm_lr_scale: 0.2       # for the prior, distil and aim stages, when their network is already trained
 
 # A stage ends at its minutes or its samples, whichever comes first. A stage that is null is left out.
 teacher:

@@ -23,7 +23,7 @@ CPU = torch.device("cpu")
 def test_the_names_of_the_actors_inputs_are_right(shipped, smoke, motions):
     task = Task(motions, smoke, Batch(16, CPU), student=True)
     for _ in range(10):
-        task.step(shipped.actor.target_rad(shipped.prior, task.inputs))
+        task.step(shipped.student_rad(task.inputs)[0])
     inputs = task.inputs._replace(offset=task.inputs.offset + torch.tensor([0.3, -0.3, 0]))
     seen = shipped.actor.see(shipped.prior, inputs)
     assert seen.shape[1] == len(SEEN)
@@ -46,7 +46,7 @@ def test_any_setting_of_the_dials_folds_into_the_first_layer(shipped):
 def test_twins_that_act_alike_fare_alike(shipped, motions):
     task = Task(motions, load_recipe("coach", ["operator.episode_seconds=0.2"]), Twins(8, CPU), student=True)
     for _ in range(25):
-        task.step(shipped.actor.target_rad(shipped.prior, task.inputs))
+        task.step(shipped.student_rad(task.inputs)[0])
     torch.testing.assert_close(*task.reward.chunk(2), atol=0.01, rtol=0)
     assert task.reward[:4].std() > 0.1
 

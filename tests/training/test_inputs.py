@@ -59,7 +59,7 @@ def test_the_task_feeds_what_the_runtime_feeds(smoke, shipped, rig, shares):
         if rig == "full":
             clean = np.delete(task.rig.truth[0, 0].numpy() - cue.values, np.s_[VELOCITY:POINTS_AT])
             assert abs(clean).max() < 1e-3
-        task.step(shipped.actor.target_rad(shipped.prior, task.inputs))
+        task.step(shipped.student_rad(task.inputs)[0])
         target = task.robots.targets_rad[0, 0].numpy().astype(float)
     assert abs(cue.anchor[2]) > 1 and np.linalg.norm(qpos[:2]) > 0.05
 

@@ -28,7 +28,7 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (["smok"], "default, coach, paper, smoke"),
+        (["smok"], "default, aim, coach, paper, smoke"),
         (["smoke", "--set", "robot.hand_mass=1"], "unknown field `hand_mass`"),
         (["smoke", "--set", "teacher.lr=[-1, 1]"], "teacher.lr[0]"),
         (["smoke", "--set", "teacher.minutes=.nan"], "teacher.minutes"),
@@ -70,6 +70,7 @@ def test_a_recipe_file_extends_another(tmp_path):
     [
         ("default", [], ["teacher", "prior", "distil", "student"]),
         ("coach", ["prior", "actor"], ["coach"]),
+        ("aim", ["prior", "actor"], ["aim"]),
         ("paper", [], ["teacher", "distil", "student"]),
         ("default", ["teacher"], ["prior", "distil", "student"]),
         ("default", ["prior", "actor"], ["student"]),

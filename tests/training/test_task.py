@@ -143,7 +143,7 @@ def test_mujoco_warp_agrees_with_mujoco(shipped, library, smoke):
         torch.manual_seed(0)
         task, rows = Task(Motions(library.train, CPU), recipe, Batch(12, CPU), student=True, **options), []
         for _ in range(30):
-            task.step(shipped.actor.target_rad(shipped.prior, task.inputs))
+            task.step(shipped.student_rad(task.inputs)[0])
             rows.append(torch.cat([task.reward[:, None], task.privileged], 1))
         runs.append(torch.stack(rows))
     gaps = (runs[0] - runs[1]).abs()

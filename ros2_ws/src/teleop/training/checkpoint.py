@@ -19,7 +19,7 @@ from teleop.training.networks import Networks
 from teleop.training.recipe_file import difference
 from teleop.training.stage import under
 
-NETWORKS = ("teacher", "critic", "prior", "actor")
+NETWORKS = ("teacher", "critic", "prior", "actor", "aim")
 _LARGE = 50_000  # values; smaller tensors are kept exactly
 _OPTIONAL = ("log_std", "auxiliary.", "router.", "coached")  # what a state dict may lack
 

@@ -76,8 +76,8 @@ def export(
 def answers(networks: Networks, inputs: Inputs) -> dict[str, Array]:
     """The model file's outputs, by PyTorch."""
     actor, prior = networks.actor, networks.prior
-    action, heads = actor(actor.standardise(actor.see(prior, inputs)))
-    target_rad = (g1.DEFAULT_POSE_RAD + (actor.scale_rad * action).numpy()).clip(*target_range_rad())
+    moved_rad, heads = networks.student_rad(inputs)
+    target_rad = (g1.DEFAULT_POSE_RAD + moved_rad.numpy()).clip(*target_range_rad())
     recovered = prior.command(inputs, actor.settings.frame)[1]
     velocity_m_s = heads.velocity.hardshrink(AT_REST_M_S * actor.coached.item())
     return {"target": target_rad, "velocity": velocity_m_s.numpy(), "recovered": recovered.numpy()}
@@ -86,6 +86,8 @@ def answers(networks: Networks, inputs: Inputs) -> dict[str, Array]:
 def graph_weights(networks: Networks) -> dict[str, Array]:
     """The graph has one shape, so settings that turn a part off, or rescale actions, become weights."""
     weights = {name: value.numpy().astype(float) for name, value in networks.state_dict().items()}
+    if "aim" not in networks.trained:
+        weights = {name: value for name, value in weights.items() if not name.startswith("aim.")}
     settings, rescale = networks.prior.settings, networks.actor.scale_rad.numpy() / ACTION_SCALE_RAD
     weights["actor.head.weight"][:JOINTS] *= rescale[:, None]
     weights["actor.head.bias"][:JOINTS] *= rescale

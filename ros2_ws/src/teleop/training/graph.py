@@ -1,8 +1,9 @@
 """The student policy as a lean ONNX graph, built from its weights with no need of torch.
 
-An estimator maps the descriptor's history to a code, a decoder maps the code to a prototype, a learned gate lets
-clean measurements past it, and an actor maps the result and proprioception to joint targets. Whatever is linear is
-folded into the nearest layer, since each operator has a fixed cost that rivals its work.
+An estimator maps the descriptor's history to a code, a decoder maps the code to a prototype, a learned gate lets clean
+measurements past it, and an actor maps the result and proprioception to joint targets. An aim may pull the arms'
+targets toward its own angles. Whatever is linear is folded into the nearest layer, since each operator has a fixed cost
+that rivals its work.
 """
 
 from collections.abc import Mapping, Sequence
@@ -17,12 +18,14 @@ from teleop.robot.mujoco_model import build_model as build_robot
 from teleop.training.builder import Builder
 from teleop.training.known_answer import known_answer
 from teleop.training.quantise import quantise
-from teleop.training.seen import COURSE, PROPRIO_LAGS, SMALL, URGES
+from teleop.training.seen import AIM_SEES, ARM_JOINTS, ARM_STATE, COURSE, PROPRIO_LAGS, SMALL, URGES
 
 Weights = Mapping[str, Array]
 
 HUMAN_LAGS = (0, 1, 2, 4, 7, 12)  # control steps back that the estimator sees
 AT_REST_M_S = 0.025  # a coached actor gives a slower estimate as 0, so that summing it does not drift
+MOST_PULL_RAD = 0.15  # of the aim: a blocked arm pushes at most 2.5 N·m harder for it
+HALVING_JITTER = 0.7  # halves that pull; key points with 4 cm of noise have it
 
 _DESCRIPTOR, _MASK = ROW["descriptor"], INPUTS["mask"][0]
 _PROPRIO = sum(ROW.values()) - _DESCRIPTOR
@@ -56,10 +59,10 @@ def build_model(
 ) -> onnx.ModelProto:
     """A model file that `Network` loads.
 
-    `weights` holds the two state dicts, their names prefixed by "prior." and "actor.". They give every size but how
-    the codebook divides into `channels`, which is 0 for a continuous layer in its place. The actor sees the descriptor
-    in the "operator" or the "base" `frame`. Each row of `samples` is one real step's INPUTS, flattened and joined:
-    they calibrate the quantisation, and one becomes the known input.
+    `weights` holds state dicts, their names prefixed by "prior.", "actor." and optionally "aim.". They give every size
+    but how the codebook divides into `channels`, which is 0 for a continuous layer in its place. The actor sees the
+    descriptor in the "operator" or the "base" `frame`. Each row of `samples` is one real step's INPUTS, flattened and
+    joined: they calibrate the quantisation, and one becomes the known input.
     """
     model = build_graph(weights, channels, frame)
     if quantised:
@@ -72,9 +75,9 @@ def build_model(
 
 def build_graph(weights: Weights, channels: int = 128, frame: str = "operator") -> onnx.ModelProto:
     """The float graph alone, without metadata."""
-    prior, actor = (
+    prior, actor, aim = (
         {name.removeprefix(prefix): value.astype(float) for name, value in weights.items() if name.startswith(prefix)}
-        for prefix in ("prior.", "actor.")
+        for prefix in ("prior.", "actor.", "aim.")
     )
     b = Builder()
     proprio, descriptors = b.split("history", proprio=_PROPRIO, descriptors=_DESCRIPTOR)
@@ -85,7 +88,8 @@ def build_graph(weights: Weights, channels: int = 128, frame: str = "operator") 
     gain = b.op("Mul", b.op("Sigmoid", gate), visible)
     b.op("Add", prototype, b.op("Mul", gain, innovation), name="recovered")
     x, columns = _actor_input(b, forecast, proprio, frame)
-    _act(b, actor, *(_with_urges(b, x, columns) if actor.get("coached") else (x, columns)))
+    pull = _pull(b, aim, x, columns) if aim else None
+    _act(b, actor, *(_with_urges(b, x, columns) if actor.get("coached") else (x, columns)), pull)
     return b.model()
 
 
@@ -102,7 +106,7 @@ def _estimator_input(b: Builder, prior: Weights, descriptors: str, visible: str)
     curvature = b.op("Abs", b.op("MatMul", steps[0] - 2 * steps[1] + steps[2], descriptors))
     each_point = b.op("MatMul", curvature, (_SHOWN / prior["unit"]).T)
     total, count = b.op("Gemm", each_point, "mask", transB=1), b.op("MatMul", "mask", _SHOWN.sum(1, keepdims=True))
-    jitter = b.op("Div", total, count)
+    jitter = b.op("Div", total, count, name="jitter")
     return b.join(b.flatten(b.op("Mul", motion, visible)), "mask", jitter, b.op("Log", b.op("Add", jitter, 0.02)))
 
 
@@ -147,8 +151,12 @@ def _actor_input(b: Builder, forecast: str, proprio: str, frame: str) -> tuple[s
     return seen, np.hstack([*columns, offset, mask, rows])
 
 
+def _pick_seen(b: Builder, x: str, columns: Array, wanted: Sequence[int]) -> str:
+    return b.pick(x, [list(columns).index(column) for column in wanted])
+
+
 def _with_urges(b: Builder, x: str, columns: Array) -> tuple[str, Array]:
-    course = b.pick(x, [list(columns).index(column) for column in COURSE])
+    course = _pick_seen(b, x, columns, COURSE)
     return b.join(x, b.op("Clip", course, -SMALL, SMALL)), np.hstack([columns, URGES])
 
 
@@ -188,10 +196,29 @@ def _into_pelvis_heading(b: Builder) -> str:
     return b.pick(cos_sin, [[0, 1], [3, 0]])
 
 
-def _act(b: Builder, actor: Weights, x: str, columns: Array) -> None:
+def _depth(network: Weights) -> int:
+    return sum(name.startswith("body.") and name.endswith(".bias") for name in network)
+
+
+def _pull(b: Builder, aim: Weights, seen: str, columns: Array) -> str:
+    """What the aim adds to each joint's target."""
+    x = b.op("Sub", _pick_seen(b, seen, columns, AIM_SEES), aim["mean"])
+    for index in range(_depth(aim)):
+        matrix, bias = _layer(aim, f"body.{2 * index}")
+        matrix = matrix if index else matrix * (aim["var"][:, None] + 1e-3) ** -0.5
+        x = b.silu(b.op("Gemm", x, matrix, bias, name=f"aim_{index}"))
+    gains = aim["gains"][:, None] * np.tile(np.eye(g1.JOINT_COUNT)[ARM_JOINTS], (2, 1))
+    matrix, bias = _layer(aim, "head")
+    x = b.join(x, _pick_seen(b, seen, columns, ARM_STATE))
+    x = b.op("Gemm", x, np.vstack([matrix @ gains, -gains]), bias @ gains, alpha=HALVING_JITTER, beta=HALVING_JITTER)
+    most = HALVING_JITTER * MOST_PULL_RAD
+    return b.op("Div", b.op("Clip", x, -most, most), b.op("Add", "jitter", HALVING_JITTER))
+
+
+def _act(b: Builder, actor: Weights, x: str, columns: Array, pull: str | None) -> None:
     mean, gain = actor["mean"], (actor["var"] + 1e-3) ** -0.5
     x = b.op("Clip", b.op("Mul", b.op("Sub", x, mean[columns]), gain[columns]), -8.0, 8.0)
-    for index in range(sum(name.startswith("body.") and name.endswith(".bias") for name in actor)):
+    for index in range(_depth(actor)):
         matrix, bias = _layer(actor, f"body.{2 * index}")
         if index == 0:
             padding = np.delete(np.arange(len(mean)), columns)
@@ -204,7 +231,7 @@ def _act(b: Builder, actor: Weights, x: str, columns: Array) -> None:
     else:
         b.op("Gemm", x, matrix[:, joints:], bias[joints:], name="velocity")
     rest_rad = g1.DEFAULT_POSE_RAD + ACTION_SCALE_RAD * bias[:joints]
-    wanted = b.op("Gemm", x, ACTION_SCALE_RAD * matrix[:, :joints], rest_rad)
+    wanted = b.op("Gemm", x, ACTION_SCALE_RAD * matrix[:, :joints], b.op("Add", pull, rest_rad) if pull else rest_rad)
     low_rad, high_rad = target_range_rad()
     b.op("Min", b.op("Max", wanted, low_rad), high_rad, name="target")
 

@@ -1,4 +1,4 @@
-"""The teacher, the critic and the student's actor."""
+"""The teacher, the critic, and the student's actor and aim."""
 
 import math
 from collections.abc import Sequence
@@ -11,15 +11,18 @@ from torch.nn import functional
 
 from teleop.robot import g1
 from teleop.training import recipe
-from teleop.training.graph import action_scale_rad
+from teleop.training.graph import HALVING_JITTER, MOST_PULL_RAD, action_scale_rad
 from teleop.training.prior import Inputs, Prior
 from teleop.training.privileged import Privileged, Truth
-from teleop.training.seen import COURSE, PROPRIO_LAGS, SEEN, SMALL, URGES, columns
+from teleop.training.seen import AIM_SEES, ARM_JOINTS, ARM_STATE, COURSE, PROPRIO_LAGS, SEEN, SMALL, URGES, columns
 from teleop.training.tensors import Rows, constant, join
 
 JOINTS = g1.JOINT_COUNT
 _RIG = slice(Privileged.fields["rig"].start, Privileged.fields["rig"].stop)
 _GAP, _PADDING = len(columns("unused", "gap")), len(columns("unused", "padding"))
+_DEFAULT_ARMS_RAD = tuple(g1.DEFAULT_POSE_RAD[ARM_JOINTS].tolist())
+# More makes an arm ring when commands are late. Light joints bear the least damping.
+_PULL, _DAMPING_S = 1.0, (0.025, 0.025, 0.015, 0.025, 0.005, 0.005, 0.005)
 
 
 class Mlp(nn.Module):
@@ -148,9 +151,30 @@ class Actor(Policy):
         out = self.read_out(features)
         return out[:, :JOINTS], Rows(Truth, torch.cat([out[:, JOINTS:], self.auxiliary(features).float()], 1))
 
-    def target_rad(self, prior: Prior, inputs: Inputs) -> Tensor:
-        """Less the default pose."""
-        return self.scale_rad * self(self.standardise(self.see(prior, inputs)))[0]
+
+class Aim(Mlp):
+    """Where the arms should be and how fast they should turn, and a pull toward that for the actor's targets."""
+
+    gains: Tensor  # of the pull: on each angle's error, then on each speed's in seconds
+
+    def __init__(self, widths: Sequence[int]) -> None:
+        super().__init__(len(AIM_SEES), widths, len(ARM_STATE))
+        self.register_buffer("gains", torch.tensor([_PULL] * 2 * len(_DAMPING_S) + [*_DAMPING_S] * 2))
+
+    def forward(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """From the AIM_SEES of what the actor sees: angles and speeds."""
+        angles_rad, speeds_rad_s = self._wanted(x).chunk(2, 1)
+        return angles_rad + constant(_DEFAULT_ARMS_RAD, x.device), speeds_rad_s
+
+    def pull_rad(self, seen: Tensor, jitter: Tensor) -> Tensor:
+        """It gives way to the actor when the operator's points are noisy, since it would pass the noise on."""
+        x, arms = (seen[:, constant(part, seen.device)] for part in (AIM_SEES, ARM_STATE))
+        pull_rad = torch.add(*(self.gains * (self._wanted(x) - arms)).chunk(2, 1))
+        pull_rad = pull_rad.clamp(-MOST_PULL_RAD, MOST_PULL_RAD) / (1 + jitter[:, None] / HALVING_JITTER)
+        return functional.pad(pull_rad, (ARM_JOINTS.start, 0))
+
+    def _wanted(self, x: Tensor) -> Tensor:
+        return self.read_out(self.body((x - self.mean) / self.spread))
 
 
 def head_losses(guess: Rows, truth: Tensor, weights: recipe.Heads) -> dict[str, Tensor]:
@@ -178,4 +202,14 @@ class Networks(nn.Module):
         super().__init__()
         self.teacher, self.critic = Teacher(settings.teacher), Critic(settings.critic)
         self.prior, self.actor = Prior(settings.prior), Actor(settings.actor)
+        self.aim = Aim(settings.aim)
         self.trained: set[str] = set()
+
+    def student_rad(self, inputs: Inputs) -> tuple[Tensor, Rows]:
+        """The targets less the default pose, and the actor's auxiliary heads."""
+        seen = self.actor.see(self.prior, inputs)
+        action, heads = self.actor(self.actor.standardise(seen))
+        moved_rad = self.actor.scale_rad * action
+        if "aim" in self.trained:
+            moved_rad = moved_rad + self.aim.pull_rad(seen, self.prior.jitter(inputs.descriptors, inputs.mask))
+        return moved_rad, heads

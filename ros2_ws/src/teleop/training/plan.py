@@ -40,7 +40,7 @@ def planned(recipe: Recipe, trained: Collection[str], asked: Sequence[str] | Non
 def _check_order(recipe: Recipe, names: list[str], trained: set[str]) -> None:
     joint = {"prior"} if recipe.distil and recipe.distil.codebook else set()
     needs = {"distil": {"teacher", "prior"} - joint, "student": {"prior", "actor"}}
-    needs["coach"] = needs["student"]
+    needs["coach"] = needs["aim"] = needs["student"]
     gives = {"teacher": {"teacher"}, "prior": {"prior"}, "distil": {"actor"} | joint}
     for name in names:
         if missing := needs.get(name, set()) - trained:

@@ -81,14 +81,18 @@ class Prior(nn.Module):
         hard = torch.zeros_like(soft).scatter_(-1, soft.argmax(-1, keepdim=True), 1)
         return (hard + (soft - soft.detach())).flatten(1)
 
+    def jitter(self, descriptors: Tensor, mask: Tensor) -> Tensor:
+        """The mean curvature in time of the key points that are seen: about 16 for each metre of noise."""
+        curvature = (descriptors[:, 0] - 2 * descriptors[:, 1] + descriptors[:, 2]) / self.unit
+        return (curvature[:, POINTS_AT:HANDS].abs() * _seen(mask)).sum(1) / _seen(mask).sum(1)
+
     def estimate(self, descriptors: Tensor, mask: Tensor, temperature: float = 0.0) -> Estimate:
         """`descriptors` are `lagged`."""
-        settings, seen = self.settings, mask[:, :-1, None].expand(-1, -1, 3).flatten(1)
-        visible = functional.pad(seen, (POINTS_AT, SIZE - HANDS), value=1)
+        settings, visible = self.settings, functional.pad(_seen(mask), (POINTS_AT, SIZE - HANDS), value=1)
         x = (descriptors - self.centre) / self.unit * visible[:, None]
         now = x[:, 0]
         x = x if settings.history else now[:, None].expand_as(x)
-        jitter = (now - 2 * x[:, 1] + x[:, 2])[:, POINTS_AT:HANDS].abs().sum(1) / seen.sum(1)
+        jitter = self.jitter(descriptors, mask) * settings.history
         features = self.estimator(join(now, 2 * (x[:, 1:] - now[:, None]), mask, jitter, (jitter + 0.02).log() / 2))
         logits, (gate, forecast) = self.logits(features), self.extras(features).float().chunk(2, 1)
         code = self.quantise(logits, temperature)
@@ -153,6 +157,11 @@ class Prior(nn.Module):
             vectors = _turned(vectors, join(twist[:, 0], -twist[:, 1]))
             heading = _turned(heading[:, None], twist)
         return join(vectors, both[..., HEIGHT], heading), recovered
+
+
+def _seen(mask: Tensor) -> Tensor:
+    """For each coordinate of each key point."""
+    return mask[:, :-1, None].expand(-1, -1, 3).flatten(1)
 
 
 def _turned(vectors: Tensor, cos_sin: Tensor) -> Tensor:

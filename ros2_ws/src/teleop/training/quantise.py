@@ -15,7 +15,7 @@ from teleop.record import Array
 from teleop.training.builder import Builder, trace
 
 # The last layers stay in float: they are small, and nothing after them would average their noise away.
-LAYERS = re.compile(r"estimator_\w+|prototype|actor_\d+")
+LAYERS = re.compile(r"estimator_\w+|prototype|(actor|aim)_\d+")
 # An x86 without VNNI adds the products of two neighbouring inputs (up to 255) and their weights in 16 bits.
 PAIR_LIMIT = 128
 _LIMIT = 127

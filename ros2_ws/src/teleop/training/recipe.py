@@ -15,7 +15,7 @@ Envs = Annotated[int, Meta(ge=2, le=1 << 18)]
 HandKg = Annotated[float, Meta(ge=0, le=10)]
 TorsoKg = Annotated[float, Meta(ge=-5, le=30)]
 
-STAGES = ("teacher", "prior", "distil", "student", "coach")
+STAGES = ("teacher", "prior", "distil", "student", "coach", "aim")
 
 
 class Section(Struct, frozen=True, forbid_unknown_fields=True):
@@ -101,6 +101,7 @@ class Networks(Section, frozen=True):
     critic: Widths
     prior: Prior
     actor: Actor
+    aim: Widths = (256, 256)
 
 
 class Heads(Section, frozen=True):
@@ -137,6 +138,17 @@ class Coach(Budget, frozen=True):
     step: tuple[Weight, Weight]
     decisive: Annotated[float, Meta(gt=0, le=1000)]
     ridge: Rate
+
+
+class AimLosses(Section, frozen=True):
+    hand_turns: Weight
+    joints: Weight
+    speeds: Weight
+    joint_limits: Weight
+
+
+class Aiming(Stage, frozen=True):
+    losses: AimLosses
 
 
 class Ppo(Stage, frozen=True):
@@ -178,6 +190,7 @@ class Recipe(Section, frozen=True):
     distil: Distil | None
     student: StudentPpo | None
     coach: Coach | None = None
+    aim: Aiming | None = None
 
     def __post_init__(self) -> None:
         if not any(self.rewards.values()) or not all(map(math.isfinite, self.rewards.values())):

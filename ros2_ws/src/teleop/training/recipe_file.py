@@ -12,7 +12,7 @@ from teleop.paths import share_dir
 from teleop.training.recipe import Recipe
 from teleop.training.rewards import TERMS
 
-SHIPPED = ("default", "coach", "paper", "smoke")
+SHIPPED = ("default", "aim", "coach", "paper", "smoke")
 _LONGEST_CHAIN = 16
 
 

@@ -14,6 +14,7 @@ import torch
 from teleop.errors import TeleopError
 from teleop.human.formats import AUTOMATIC, ReadOptions, find_motion_files
 from teleop.training import trials
+from teleop.training.aiming import Aiming
 from teleop.training.archive import write_whole
 from teleop.training.checkpoint import Checkpoint
 from teleop.training.coach import Coaching
@@ -36,8 +37,9 @@ STAGES: dict[str, Callable[[Workshop, Any], Stage]] = {
     "distil": Distillation,
     "student": StudentPpo,
     "coach": Coaching,
+    "aim": Aiming,
 }
-_KEPT = {"teacher.npz": ("teacher",), "student.npz": ("prior", "actor", "critic")}
+_KEPT = {"teacher.npz": ("teacher",), "student.npz": ("prior", "actor", "aim", "critic")}
 
 
 @dataclass(frozen=True)
@@ -76,7 +78,7 @@ class Run:
             advice = f"Repeat its command, or go on from it in another folder with --init {self._job.folder}"
             raise TeleopError(f"{self._job.folder} holds another run: {changed}. {advice}")
         stored = {key: x for key, x in saved.tensors.items() if not key.startswith("stage.")}
-        self.networks.load_state_dict({"actor.coached": torch.zeros(())} | stored)
+        self.networks.load_state_dict(self.networks.state_dict() | stored)  # an older run has fewer
         self.networks.trained, self.results = set(saved.trained), saved.run["results"]
         self._progress, self._stage_state = (
             msgspec.convert(saved.run["progress"], Progress),
@@ -120,7 +122,7 @@ class Run:
             if self.networks.trained.intersection(names):
                 Checkpoint.of(self.networks, self.recipe, names).save(self._job.folder / file, small=True)
         self._save()
-        if library.held_out and name in ("teacher", "student", "coach"):
+        if library.held_out and name not in ("prior", "distil"):
             scores = trials.score(self.networks, library.held_out, self.recipe, team.device, student=name != "teacher")
             self.results[f"{name}_held_out"] = scores
             say(f"{name} on held-out performers: {as_words(scores)}")

@@ -45,3 +45,13 @@ def columns(group: str, words: str = "", axes: Collection[int] = range(9)) -> tu
 
 COURSE = tuple(SEEN.index(Value("course", *error)) for error in _COURSE)
 URGES = columns("small")
+
+
+def _newest(group: str, joints: slice) -> tuple[int, ...]:
+    return tuple(SEEN.index(Value(group, name)) for name in g1.JOINT_NAMES[joints])
+
+
+WAIST_JOINTS, ARM_JOINTS = slice(12, 15), slice(15, g1.JOINT_COUNT)
+_TRUNK = (*columns("imu", "gravity")[:3], *_newest("angle", WAIST_JOINTS))
+AIM_SEES = (*sorted(columns("now") + columns("forecast")), *columns("mask"), *_TRUNK)
+ARM_STATE = (*_newest("angle", ARM_JOINTS), *_newest("speed", ARM_JOINTS))

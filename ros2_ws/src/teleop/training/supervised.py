@@ -1,4 +1,4 @@
-"""The two supervised stages: the prior from motion alone, and the actor from the teacher."""
+"""Supervised stages: what they share, the prior from motion alone, and the actor from the teacher."""
 
 import torch
 from torch.nn import functional
@@ -55,29 +55,31 @@ class Supervised(Stage):
         return self.networks.prior.losses(samples["descriptors"], samples["mask"], samples["clean"], temperature)
 
 
-class PriorStage(Supervised):
-    """It needs no physics."""
-
-    trains = ("prior",)
+class OperatorsOnly(Supervised):
+    """A stage with no physics. `tick` moves its operators on."""
 
     def __init__(self, shop: Workshop, settings: recipe.Stage) -> None:
         super().__init__(shop, settings)
         batch, operator = shop.batch, shop.recipe.operator
         self._sampler = Sampler(shop.motions, adaptive_share=0)
-        self._playhead, self.rig = Playhead(shop.motions, operator, batch), Rig(operator, batch, shop.recipe.horizon)
-        self._step = Graphed(self._advance, shop.recipe.cuda_graphs and shop.team.on_gpu)
+        self.playhead, self.rig = Playhead(shop.motions, operator, batch), Rig(operator, batch, shop.recipe.horizon)
+        self.tick = Graphed(self._advance, shop.recipe.cuda_graphs and shop.team.on_gpu)
 
     def _advance(self) -> None:
-        self._playhead.advance()
+        self.playhead.advance()
         batch = self.shop.batch
-        over = self._playhead.ended | batch.chance(0.01)  # short episodes show more rigs
-        self._playhead.restart(over, self._sampler.draw(batch))
+        over = self.playhead.ended | batch.chance(0.01)  # short episodes show more rigs
+        self.playhead.restart(over, self._sampler.draw(batch))
         self.rig.restart(over)
-        self.rig.observe(self._playhead)
+        self.rig.observe(self.playhead)
+
+
+class PriorStage(OperatorsOnly):
+    trains = ("prior",)
 
     def collect(self) -> Figures:
         for step in range(self.rollout.horizon):
-            self._step()
+            self.tick()
             self.store_operator(step, self.rig)
         return {}
 

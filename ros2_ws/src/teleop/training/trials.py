@@ -30,7 +30,7 @@ def calm(recipe: Recipe) -> Recipe:
 
 def driver(networks: Networks, *, student: bool) -> Callable[[Task], Tensor]:
     if student:
-        return lambda task: networks.actor.target_rad(networks.prior, task.inputs)
+        return lambda task: networks.student_rad(task.inputs)[0]
     return lambda task: networks.teacher.target_rad(task.privileged)
 
 
