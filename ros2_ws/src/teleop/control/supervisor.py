@@ -16,7 +16,7 @@ LATE_S = 0.075  # longer than any gap of a 20 Hz source
 STANCE_AFTER_S = 0.2
 LOST_AFTER_S = 0.5 + LATE_S  # a stall of half a second, after the last sample's own period
 FALTERING_S = 1.5  # stalls so close together that no blend back ends are a lost link
-STANCE_S, RESUME_S, STOP_S = 0.5, 0.5, 2.0  # lengths of blends
+STANCE_S, RESUME_S, STOP_S = 0.5, 0.5, 2.5  # lengths of blends
 SLOWEST_LIVE_FACTOR = 0.8
 _GRIP_CATCH = 0.1
 
