@@ -169,12 +169,13 @@ class Stage(Renderer):
         shape.specular = 0.1
 
 
-def write_episode(folder, performance, size=(640, 480)):
+def write_episode(folder, performance, size=(640, 480), crf=18):
     """As a device would: H.264, depth in noisy millimetres at half the resolution, and key points a centimetre off."""
     (folder / "depth").mkdir(parents=True)
     random, fps = np.random.default_rng(performance.seed), round(1 / performance.times_s[1])
     with closing(Stage(*size, performance.scene)) as stage, av.open(str(folder / "rgb.mp4"), "w") as video:
-        stream = video.add_stream("h264", fps, {"crf": "18", "preset": "veryfast"}, width=size[0], height=size[1])
+        options = {"crf": str(crf), "preset": "veryfast", "threads": "1"}  # each count of threads gives other pixels
+        stream = video.add_stream("h264", fps, options, width=size[0], height=size[1])
         for frame in range(len(performance.times_s)):
             video.mux(stream.encode(av.VideoFrame.from_ndarray(stage.film(performance, frame), "rgb24")))
             depth_m = stage.depth_m()[::2, ::2]

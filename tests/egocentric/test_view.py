@@ -34,15 +34,16 @@ SIZE = (320, 240)
 LENS = Camera(np.eye(4), np.array([[60, 0, 39.5], [0, 60, 29.5], [0, 0, 1]]), (80, 60))
 
 
-def filmed(folder, name, seed, fps, size):
+def filmed(folder, name, seed, fps, size, crf=18):
     performance = perform(name, seed, fps)
-    write_episode(folder, performance, size)
+    write_episode(folder, performance, size, crf)
     return performance, find_episodes(folder)[0].read()
 
 
 @pytest.fixture(scope="module")
 def cup(tmp_path_factory):
-    return filmed(tmp_path_factory.mktemp("cup"), "cup", 11, 5, SIZE)
+    """Without loss: in so small a picture, the encoder's build would decide how many of an arm's pixels are found."""
+    return filmed(tmp_path_factory.mktemp("cup"), "cup", 11, 5, SIZE, crf=0)
 
 
 def swaying(times_s):
