@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 import torch
 
+from teleop.errors import TeleopError
 from teleop.robot import g1
 from teleop.robot.mujoco_model import build_model
 from teleop.training.aiming import Aiming
@@ -50,6 +51,12 @@ def test_the_pull_is_bounded_spares_the_legs_and_gives_way_to_noise(aimed):
     assert not clean[:, : ARM_JOINTS.start].any()
     assert clean.abs().max() == MOST_PULL_RAD
     assert noisy.abs().max() < MOST_PULL_RAD / 5
+
+
+def test_an_aim_is_refused_for_an_actor_that_sees_in_another_frame(shipped_checkpoint):
+    settings = load_recipe("default", ["networks.actor.frame=base"]).networks
+    with pytest.raises(TeleopError, match="frame operator, not base"):
+        Checkpoint.load(shipped_checkpoint.with_name("aim.npz")).give_to(Networks(settings), settings)
 
 
 def test_the_shipped_aim_brings_the_arms_nearer(aimed, shipped, library, smoke):

@@ -64,12 +64,15 @@ class Checkpoint:
         """A warm start."""
         if not self.learnt():
             raise TeleopError("The checkpoint holds no trained network.")
+        wanted_frame = settings.actor.frame
         for name in self.learnt():
             state, network = under(name, self.tensors), getattr(networks, name)
             if name == "teacher" and "router.weight" not in state:
                 state = _as_shared_expert(state, network.state_dict())
             if name in self.settings and (changed := _misfit(name, self.settings[name], getattr(settings, name))):
                 raise TeleopError(f"The checkpoint does not fit the recipe: {changed}.")
+            if name == "aim" and (frame := self.settings.get("actor", {}).get("frame")) not in (None, wanted_frame):
+                raise TeleopError(f"The checkpoint's aim is for networks.actor.frame {frame}, not {wanted_frame}.")
             for key, value in network.state_dict().items():
                 if key not in state and key.startswith(_OPTIONAL):
                     state[key] = value * (key != "coached")
