@@ -105,7 +105,9 @@ def test_feet_without_toes_get_some(read_text):
 
 
 def test_a_bone_map_overrides_the_names(read_text, tmp_path):
-    (path := tmp_path / "bones.yaml").write_text("head: Neck\n")
+    with pytest.raises(TeleopError, match=r"the bone map .*bones\.yaml does not exist"):
+        read_text(PLAIN, bone_map=(path := tmp_path / "bones.yaml"))
+    path.write_text("head: Neck\n")
     assert read_text(PLAIN, bone_map=path).bones["head"] == "Neck"
     path.write_text("left_wrist: LeftHnd\n")
     with pytest.raises(TeleopError, match=r"'LeftHnd'.*closest.*'LeftHand'"):

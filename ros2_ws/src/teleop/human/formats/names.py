@@ -41,6 +41,8 @@ def read_bone_map(path: Path | None) -> dict[str, str]:
     """A user's YAML file of `joint: bone` lines."""
     if path is None:
         return {}
+    if not path.is_file():
+        raise TeleopError(f"the bone map {path} {'is not a file' if path.exists() else 'does not exist'}.")
     if path.stat().st_size > LARGEST_MAP_BYTES:
         raise TeleopError(f"the bone map {path} is larger than {LARGEST_MAP_BYTES} bytes.")
     try:
