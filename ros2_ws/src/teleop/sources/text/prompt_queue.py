@@ -119,7 +119,7 @@ class PromptQueue:
 
 def _unfit(prompt: str) -> str:
     if len(prompt) > LONGEST_PROMPT:
-        return f"A prompt may have {LONGEST_PROMPT} characters, and this one has {len(prompt)}."
+        return f"A prompt may have {LONGEST_PROMPT} characters, and this one has more."
     if not any(letter.isalnum() for letter in prompt):
         return "The prompt names no motion."
     return "" if "".join(prompt.split()).isprintable() else "The prompt holds characters that cannot be printed."
