@@ -1,6 +1,6 @@
 """What recording episodes costs: the control loop with and without it, and memory over one long episode.
 
-python benchmarks/collection.py loop [--turns 30] [--cameras head]
+python benchmarks/collection.py loop [--turns 30] [--cameras head] [--scene box]
 python benchmarks/collection.py memory DIR [--minutes 30]
 
 Two stand-in ROS drivers publish 30 pictures a second each, of 640x480: one raw, which the relay compresses, and one
@@ -41,9 +41,9 @@ def engaged(**arguments):
 
 
 @contextlib.contextmanager
-def recording(folder, cameras):
+def recording(folder, cameras, **more):
     with (
-        engaged(episodes=folder, task="Walk, turn, squat, reach and wave.", cameras=cameras) as run,
+        engaged(episodes=folder, task="Walk, turn, squat, reach and wave.", cameras=cameras, **more) as run,
         Drivers(run.domain, (640, 480), noise=True) as drivers,
     ):
         remote = Remote(run)
@@ -94,9 +94,10 @@ class Arm:
 
 def loop(arguments):
     """The two launches take short turns, so that a busy spell hits both."""
-    with engaged() as plain, tempfile.TemporaryDirectory() as folder:
+    scene = {"scene": arguments.scene} if arguments.scene else {}
+    with engaged(**scene) as plain, tempfile.TemporaryDirectory() as folder:
         arms = {"without": Arm(plain)}
-        with recording(folder, arguments.cameras) as (run, remote, drivers):
+        with recording(folder, arguments.cameras, **scene) as (run, remote, drivers):
             arms["with"] = Arm(run)
             for _ in range(arguments.turns):
                 for name, arm in arms.items():
@@ -126,6 +127,7 @@ if __name__ == "__main__":
     verbs = parser.add_subparsers(required=True)
     timed, long = verbs.add_parser("loop"), verbs.add_parser("memory")
     timed.add_argument("--turns", type=int, default=30)
+    timed.add_argument("--scene", help="of both launches")
     long.add_argument("folder", type=Path)
     long.add_argument("--minutes", type=int, default=30, help="of the robot's clock")
     for verb, function in ((timed, loop), (long, memory)):

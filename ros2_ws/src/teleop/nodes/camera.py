@@ -12,7 +12,6 @@ from teleop.robot.hands import DEX3
 from teleop.robot.pictures import HEIGHT, WIDTH, NoGraphicsError, Renderer, StickFigure, jpeg, require_view
 from teleop.robot.scenes.scene import load_scene
 from teleop.robot.scenes.state import SceneState
-from teleop.robot.state import RobotState
 
 _FPS, _ASKED_FPS = 10, 30  # the second for the views that draw:= names
 _BESIDE_M = 0.9
@@ -40,9 +39,10 @@ class CameraNode(StackNode):
         self._outlets = {view: self.create_publisher(CompressedImage, topics.camera(view), 1) for view in views}
         asked = self.setting("draw").replace(",", " ").split()
         self._fps, self._frames = {view: _ASKED_FPS if view in asked else _FPS for view in views}, dict[str, int]()
-        self._command, self._scene = Command(), SceneState()
+        self._scene = SceneState()
         self._scenes = self.reader(topics.SCENE) if scene else None
-        self._commands, self._states = self.reader(topics.COMMAND), self.reader(topics.STATE, self._on_state)
+        self._states = self.reader(topics.STATE)
+        self.reader(topics.COMMAND, self._on_command)
 
     def _views(self) -> list[str]:
         views = self.setting("views").replace(",", " ").split()
@@ -54,10 +54,12 @@ class CameraNode(StackNode):
             self.say("No head camera. Pass camera:=ADDRESS: a drawn one would show an empty floor, whatever is there.")
         return [view for view in views if view == "outside"]
 
-    def _on_state(self, state: RobotState) -> None:
+    def _on_command(self, command: Command) -> None:
+        """A state is drawn once it is answered: drawing it at once would take a core from the control loop."""
         assert self._renderer is not None
-        self._command = self._commands.take() or self._command
-        command, finger_rad = self._command, DEX3.positions(state.grip)
+        if (state := self._states.take()) is None:
+            return
+        finger_rad = DEX3.positions(state.grip)
         if self._scenes is not None:
             self._scene = self._scenes.take() or self._scene
             if not self._scene.layout:
