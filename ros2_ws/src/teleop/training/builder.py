@@ -23,12 +23,18 @@ class Builder:
 
     def op(self, kind: str, *operands: Any, name: str = "", **attributes: Any) -> str:
         name = name or f"{kind.lower()}_{len(self.nodes)}"
-        self._add(kind, operands, [name], attributes)
+        inputs = [x if isinstance(x, str) else self._constant(np.asarray(x)) for x in operands]
+        domain = RUNTIME_DOMAIN if kind in _RUNTIME_OPERATORS else ""
+        self.nodes.append(helper.make_node(kind, inputs, [name], name, domain=domain, **attributes))
         return name
 
     def split(self, x: str, **sizes: int) -> list[str]:
-        self._add("Split", (x, list(sizes.values())), list(sizes), {"axis": -1})
-        return list(sizes)
+        """By slices: the runtime's Split is slower."""
+        ends = np.cumsum(list(sizes.values()))
+        return [
+            self.op("Slice", x, [end - sizes[part]], [end], [-1], name=part)
+            for part, end in zip(sizes, ends, strict=True)
+        ]
 
     def join(self, *rows: str) -> str:
         return self.op("Concat", *rows, axis=1)
@@ -51,11 +57,6 @@ class Builder:
         graph = helper.make_graph(self.nodes, "policy", inputs, outputs, [c for c in self.constants if c.name in used])
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(RUNTIME_DOMAIN, 1)]
         return helper.make_model(graph, opset_imports=opsets, ir_version=8, producer_name="teleop")
-
-    def _add(self, kind: str, operands: tuple[Any, ...], outputs: list[str], attributes: dict[str, Any]) -> None:
-        names = [x if isinstance(x, str) else self._constant(np.asarray(x)) for x in operands]
-        domain = RUNTIME_DOMAIN if kind in _RUNTIME_OPERATORS else ""
-        self.nodes.append(helper.make_node(kind, names, outputs, outputs[0], domain=domain, **attributes))
 
     def _constant(self, value: Array) -> str:
         name = f"constant_{len(self.constants)}"
