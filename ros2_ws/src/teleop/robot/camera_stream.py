@@ -22,7 +22,7 @@ def pictures(address: str) -> Iterator[bytes]:
     try:
         with av.open(address, options=_NO_BUFFERING, timeout=_TIMEOUT_S) as stream:
             for packet in stream.demux(video=0) if stream.streams.video else ():
-                if packet.stream.codec_context.name != "mjpeg":
+                if stream.streams.video[0].codec_context.name != "mjpeg":
                     yield from map(_jpeg, packet.decode())
                 elif packet.size:
                     yield bytes(packet)

@@ -94,16 +94,16 @@ class Camera:
             for packet in stream.demux(video=0) if stream.streams.video else ():
                 if self._closed.is_set():
                     return
-                for stream_s, picture in _pictures(packet):
+                for stream_s, picture in _pictures(packet, stream.streams.video[0].codec_context.name):
                     now_s, stream_s = time.monotonic(), stream_s if timed else None
                     capture_s = clock.capture_s(stream_s, now_s)
                     if pace.is_lifelike(stream_s, now_s):
                         yield capture_s, picture
 
 
-def _pictures(packet: av.Packet) -> list[tuple[float | None, av.VideoFrame | bytes]]:
+def _pictures(packet: av.Packet, codec: str) -> list[tuple[float | None, av.VideoFrame | bytes]]:
     """With their times in the stream. A JPEG is decoded only if it is used."""
-    if packet.stream.codec_context.name == "mjpeg":
+    if codec == "mjpeg":
         stream_s = None if packet.pts is None else float(packet.pts * packet.time_base)
         return [(stream_s, bytes(packet))] if packet.size else []
     try:
