@@ -139,7 +139,7 @@ def test_a_bad_argument_gives_one_line_and_a_failure(name, arguments, cause):
 
 def test_a_dead_node_ends_the_launch_with_a_failure():
     with Launch("demo") as run:
-        run.reaches("standing")
+        run.reaches("engaged")
         run.node("policy").kill()
         assert run.wait() == 1
         assert not run.processes()
