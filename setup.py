@@ -73,7 +73,7 @@ setup(
     ],
     install_requires=[
         "aiohttp>=3.10",
-        "av>=18",
+        "av>=18,<20",  # 19.2 deprecates the settings of a stream
         "cryptography>=43",
         "example-robot-data>=6,<7",
         "mcap>=1.6,<2",
