@@ -77,7 +77,7 @@ def test_the_box_sends_whole_prompts_once_and_shows_them_as_text(page):
 def test_a_prompt_typed_in_the_console_moves_the_robot(page):
     with Launch("text", generator="built-in", console="on", console_port=free_port()) as run:
         address = run.says(r"Console: (\S+)")[1]
-        run.says("Ready to engage")
+        run.says(r"\[engaged\]")
         page.goto(f"{address}/?fixedDpr=0.05")
         # The panel is rebuilt as it docks, which takes the cursor out of the box.
         expect(page.get_by_text("Real-time factor")).to_be_visible(timeout=PATIENCE_MS)
