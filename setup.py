@@ -20,7 +20,7 @@ EXTRAS = {
     "ego": [
         "h5py>=3.10",
         "huggingface-hub>=0.30",
-        "mink>=1.3,<2",
+        "mink>=1.5,<2",
         "onnx>=1.17",
         "opencv-python-headless>=4.10",
         "pyarrow>=17",
@@ -39,7 +39,7 @@ EXTRAS = {
         "hypothesis",
         "import-linter",
         "matplotlib>=3.7",
-        "mink>=1.3,<2",
+        "mink>=1.5,<2",
         "mypy==2.5.*",
         "playwright",
         "pyarrow>=17",

@@ -203,4 +203,5 @@ def test_the_egodex_sample_converts_for_both_controllers(outside_data, tmp_path,
         assert main(["ego", str(outside_data / "samples" / "egodex"), *options]) == 0
         report = json.loads(capsys.readouterr().out)
         assert report["wrist_error_m"] < min(0.02, report["direct_wrist_error_m"] / 2)
+        assert report["motion_wrist_error_m"] < 0.005
         assert len(report["episodes"][0]["stage_seconds"]) == count

@@ -77,6 +77,16 @@ def test_only_the_arms_take_up_the_error():
     assert np.abs(poses.difference(goals, wrists_of(refined))[..., :3]).max() < 0.002
 
 
+def test_hands_come_near_each_other_without_lagging():
+    qpos = standing(15)
+    qpos[:, arms.ARMS] = np.ravel([(-0.6, side * 0.1, 0, 0.4, 0, 0, 0) for side in (1, -1)])
+    wanted = qpos.copy()
+    wanted[5:, [7 + g1.JOINT_NAMES.index(f"{side}_shoulder_yaw_joint") for side in ("left", "right")]] = -0.2, 0.2
+    goals = wrists_of(wanted)
+    reached = wrists_of(arms.refine_arms(qpos, goals))
+    assert np.abs(poses.difference(goals, reached)[-1, :, :3]).max() < 0.005
+
+
 def test_arms_keep_their_limits_for_a_goal_inside_the_body():
     qpos, model = standing(30), poses.plain_model()
     goals = wrists_of(qpos)

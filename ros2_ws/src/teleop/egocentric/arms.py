@@ -49,8 +49,7 @@ class _Solver:
         self._limits = [
             self._range,
             mink.VelocityLimit(model, dict.fromkeys(g1.JOINT_NAMES[ARMS], FASTEST_RAD_S)),
-            # mink divides this limit's gain by the step, yet applies it to a displacement.
-            mink.CollisionAvoidanceLimit(model, pairs, _APPROACH * _STEP_S, CLEARANCE_M, _NOTICED_M, -_PUSH_M),
+            mink.CollisionAvoidanceLimit(model, pairs, _APPROACH, CLEARANCE_M, _NOTICED_M, -_PUSH_M),
         ]
 
     def follow(self, arms_rad: Array, qpos: Array, wrists: Array) -> Array:
